@@ -1,0 +1,51 @@
+// Package fault holds the kinds of error that callers can test for, and turns memory faults into errors.
+package fault
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+)
+
+// The kinds of error. The root package exports them under the same names.
+var (
+	ErrBadQuery = errors.New("bad query")
+	ErrNotFound = errors.New("not found")
+	ErrConflict = errors.New("conflict")
+	ErrCorrupt  = errors.New("corrupt data")
+	ErrLimit    = errors.New("limit exceeded")
+	ErrClosed   = errors.New("the dataset is closed")
+)
+
+type kinded struct {
+	error
+	kind error
+}
+
+func (e kinded) Unwrap() []error { return []error{e.error, e.kind} }
+
+// Mark makes err match kind under errors.Is, without changing its message.
+func Mark(kind, err error) error { return kinded{err, kind} }
+
+// New formats an error of the given kind.
+func New(kind error, format string, args ...any) error {
+	return Mark(kind, fmt.Errorf(format, args...))
+}
+
+// Guard runs f. If f touches a mapped file that has shrunk or cannot be read, Guard returns
+// describe(address) where the process would otherwise crash. It covers the calling goroutine only.
+func Guard(describe func(addr uintptr) error, f func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		r := recover()
+		if r == nil {
+			return
+		}
+		at, ok := r.(interface{ Addr() uintptr })
+		if !ok {
+			panic(r)
+		}
+		err = describe(at.Addr())
+	}()
+	return f()
+}

@@ -1,0 +1,60 @@
+// Package function is the registry of TQL's operators and functions.
+//
+// One [Def] holds a function's signature, manual entry, type rule and kernel. Kernels see whole batches.
+// They know nothing of storage or of other rows: aggregates and row functions belong to the planner.
+package function
+
+import "github.com/tensorql/tensorql/internal/column"
+
+// Def is one function or operator.
+type Def struct {
+	Name    string // in upper case, or an operator's symbol
+	Aliases []string
+
+	// The manual's entry. Operators have no Group and are left out of the reference.
+	Group     string
+	Signature string
+	Doc       string
+	Example   string // an expression over constants
+	Result    string // its value as JSON
+
+	// Bind checks the arguments and picks a kernel. It may replace a constant in args by the value that
+	// the kernel really uses, such as a class name by its id; the kernel is then given the new one.
+	Bind func(args []Arg) (Bound, error)
+}
+
+// Arg is what is known of an argument before any row is read.
+type Arg struct {
+	Type    column.Type    // never Encoded: images are decoded first
+	Const   *column.Vector // its one row, if it is the same for all rows
+	Literal bool           // written out in the query, as opposed to a parameter or a computed constant
+	Name    string         // "axis" in axis=0
+}
+
+// Bound is a function fitted to its arguments.
+type Bound struct {
+	Type column.Type
+	Eval Kernel
+}
+
+// Kernel computes n > 0 rows. Each argument has n rows or, if it is the same for all, one. It returns n rows,
+// which may share memory with the arguments. It changes no argument, and may run on many goroutines at once.
+type Kernel func(args []*column.Vector, n int) (*column.Vector, error)
+
+// ArgError is a failure to bind that one argument is to blame for.
+type ArgError struct {
+	Index   int
+	Message string
+	Hint    string // what to write instead; may be empty
+}
+
+func (e *ArgError) Error() string { return e.Message }
+
+// RowError is a kernel's failure at one row of its batch.
+type RowError struct {
+	Row int
+	Err error
+}
+
+func (e *RowError) Error() string { return e.Err.Error() }
+func (e *RowError) Unwrap() error { return e.Err }
