@@ -1,0 +1,3 @@
+package kernel
+
+func hasAVX2() bool { return false }
