@@ -1,0 +1,162 @@
+package imagecodec
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"image"
+	"image/jpeg"
+	"image/png"
+	"io"
+	"sync"
+
+	"golang.org/x/image/bmp"
+	"golang.org/x/image/tiff"
+	"golang.org/x/image/webp"
+)
+
+// Target describes the pixels that a caller wants.
+type Target struct {
+	// Height and Width must be those of the file.
+	Height, Width int
+	// Channels is 1 to 4, as in Info. Grey is repeated into colour, colour becomes ITU-R 601 luma,
+	// and alpha is dropped, or added as opaque.
+	Channels int
+	// Deep asks for little-endian uint16 values rather than uint8. Values are scaled to the range.
+	Deep bool
+	// Indices asks for the labels of a mask, in one channel and unscaled: the indices of a
+	// palette file, or the values of a grey one.
+	Indices bool
+}
+
+func (t Target) rowBytes() int {
+	if t.Deep {
+		return 2 * t.Width * t.Channels
+	}
+	return t.Width * t.Channels
+}
+
+func (t Target) accepts(info Info, dst []byte) error {
+	switch {
+	case t.Channels < 1 || t.Channels > 4:
+		return fmt.Errorf("an image has 1 to 4 channels, not %d", t.Channels)
+	case t.Height != info.Height || t.Width != info.Width:
+		return fmt.Errorf("the %s is %d pixels high and %d wide, not %d and %d", info.Format, info.Height, info.Width, t.Height, t.Width)
+	case len(dst)/t.Height < t.rowBytes():
+		return fmt.Errorf("a buffer of %d bytes cannot hold %d rows of %d", len(dst), t.Height, t.rowBytes())
+	case t.Indices && t.Channels != 1:
+		return fmt.Errorf("a mask has 1 channel, not %d", t.Channels)
+	case t.Indices && !info.Palette && info.Channels > 2:
+		return fmt.Errorf("a mask must be a palette or grey image, and this %s holds colours", info.Format)
+	case t.Indices && info.Deep && !t.Deep:
+		return fmt.Errorf("the 16-bit labels of this %s do not fit 8 bits", info.Format)
+	}
+	return nil
+}
+
+// A Decoder keeps its working memory from one image to the next. The zero value is ready.
+// It serves one goroutine at a time.
+type Decoder struct {
+	turbo turboCall
+	frame []byte // a whole JPEG that needs converting
+	line  []byte // one row of a source
+}
+
+var decoders = sync.Pool{New: func() any { return new(Decoder) }}
+
+// Decode is Decoder.Decode on a pooled Decoder. It is safe for concurrent use.
+func Decode(dst, data []byte, t Target) error {
+	d := decoders.Get().(*Decoder)
+	defer decoders.Put(d)
+	return d.Decode(dst, data, t)
+}
+
+// Decode writes the pixels of the file in data to the start of dst, row by row with channels
+// interleaved. After an error those bytes are undefined.
+func (d *Decoder) Decode(dst, data []byte, t Target) error {
+	return d.decode(dst, data, t, loadedTurbo)
+}
+
+// Close releases the working memory. The Decoder may be used again.
+func (d *Decoder) Close() { d.frame, d.line = nil, nil }
+
+func (d *Decoder) decode(dst, data []byte, t Target, turbo func() *turboLibrary) error {
+	info, err := Probe(data)
+	if err != nil {
+		return err
+	}
+	if err := t.accepts(info, dst); err != nil {
+		return err
+	}
+	if info.Format == "jpeg" && turbo() != nil {
+		return d.decodeTurbo(turbo(), dst, data, t)
+	}
+	if _, err := Check(data); err != nil {
+		return err
+	}
+	img, err := decodeInGo(info.Format, data)
+	if err != nil {
+		return err
+	}
+	if img.Bounds() != image.Rect(0, 0, t.Width, t.Height) {
+		return damaged(info.Format, "its pixels do not have the size that its header gives")
+	}
+	src, err := d.sourceOf(img, info, t.Indices)
+	if err != nil {
+		return err
+	}
+	src.convert(dst, t)
+	return nil
+}
+
+func decodeInGo(format string, data []byte) (img image.Image, err error) {
+	defer func() {
+		r := recover()
+		if _, memoryFault := r.(interface{ Addr() uintptr }); memoryFault {
+			panic(r) // for fault.Guard, which knows what file is mapped there
+		}
+		if r != nil {
+			err = damaged(format, "the decoder failed: %v", r)
+		}
+	}()
+	switch r := bytes.NewReader(data); format {
+	case "jpeg":
+		img, err = jpeg.Decode(r)
+	case "png":
+		img, err = png.Decode(r)
+	case "webp":
+		img, err = webp.Decode(r)
+	case "gif":
+		img, err = decodeGIF(data)
+	case "bmp":
+		img, err = bmp.Decode(r)
+	case "tiff":
+		img, err = tiff.Decode(r)
+	}
+	if err != nil {
+		return nil, decoderError(format, data, err)
+	}
+	return img, nil
+}
+
+// decoderError gives its kind to an error from one of Go's decoders.
+func decoderError(format string, data []byte, err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return truncated(format, data)
+	}
+	if what, ok := errors.AsType[jpeg.UnsupportedError](err); ok {
+		return unsupported(format, "%s (libjpeg-turbo may read it)", string(what))
+	}
+	if what, ok := errors.AsType[tiff.UnsupportedError](err); ok {
+		return unsupported(format, "%s", string(what))
+	}
+	return damaged(format, "%v", err)
+}
+
+// resized returns n bytes of no particular content, reusing buf if it has room.
+func resized(buf []byte, n int) []byte {
+	if cap(buf) < n {
+		return make([]byte, n)
+	}
+	return buf[:n]
+}

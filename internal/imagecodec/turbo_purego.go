@@ -1,0 +1,119 @@
+//go:build !nopurego && (linux || darwin) && (amd64 || arm64)
+
+package imagecodec
+
+import (
+	"runtime"
+	"unsafe"
+
+	"github.com/ebitengine/purego"
+	"golang.org/x/sys/unix"
+)
+
+// turboLibrary holds the entry points of TurboJPEG's API 2, which API 3 keeps. Unlike its
+// successor, tjDecompress2 takes the size of the output, and so can never write past it.
+type turboLibrary struct {
+	name                                 string
+	create, decompress, message, destroy uintptr
+}
+
+func findTurbo(setting string) *turboLibrary {
+	switch setting {
+	case "off":
+		return nil
+	case "":
+		for _, path := range turboPaths() {
+			if lib := openTurbo(path); lib != nil {
+				return lib
+			}
+		}
+		return nil
+	}
+	return openTurbo(setting)
+}
+
+func turboPaths() []string {
+	if runtime.GOOS == "darwin" {
+		// No bare name here: macOS would look for it in the working directory.
+		return []string{
+			"/opt/homebrew/opt/jpeg-turbo/lib/libturbojpeg.0.dylib",
+			"/usr/local/opt/jpeg-turbo/lib/libturbojpeg.0.dylib",
+			"/opt/libjpeg-turbo/lib/libturbojpeg.0.dylib",
+			"/opt/local/lib/libturbojpeg.0.dylib",
+			"/usr/local/lib/libturbojpeg.0.dylib",
+		}
+	}
+	return []string{
+		"libturbojpeg.so.0",
+		"libturbojpeg.so",
+		"/opt/libjpeg-turbo/lib64/libturbojpeg.so.0",
+		"/usr/local/lib/libturbojpeg.so.0",
+		"/usr/local/lib64/libturbojpeg.so.0",
+	}
+}
+
+func openTurbo(path string) *turboLibrary {
+	handle, err := purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL)
+	if err != nil {
+		return nil
+	}
+	lib := &turboLibrary{name: "libjpeg-turbo (API 2)"}
+	for name, entry := range map[string]*uintptr{
+		"tjInitDecompress": &lib.create,
+		"tjDecompress2":    &lib.decompress,
+		"tjGetErrorStr2":   &lib.message,
+		"tjDestroy":        &lib.destroy,
+	} {
+		if *entry, err = purego.Dlsym(handle, name); err != nil {
+			_ = purego.Dlclose(handle) // at worst it stays mapped, unused
+			return nil
+		}
+	}
+	if _, err := purego.Dlsym(handle, "tj3Init"); err == nil {
+		lib.name = "libjpeg-turbo (API 3)"
+	}
+	return lib
+}
+
+// turboCall holds what a call into the library would otherwise allocate.
+type turboCall struct {
+	args [9]uintptr
+	pins runtime.Pinner
+}
+
+// decompress fills pix and returns "", or else the library's complaint.
+//
+// Each image gets a new handle. A handle keeps the tables of earlier images, and would decode
+// a file that lacks some (a motion JPEG frame, or a damaged file) with those of another.
+func (c *turboCall) decompress(lib *turboLibrary, pix, data []byte, height, width int, format pixelFormat) string {
+	runtime.LockOSThread() // the library keeps its message per thread
+	defer runtime.UnlockOSThread()
+	handle := c.call(lib.create)
+	if handle == 0 {
+		return "libjpeg-turbo is out of memory"
+	}
+	defer c.call(lib.destroy, handle)
+	defer c.pins.Unpin()
+
+	const packedRows, defaultFlags = 0, 0 // accurate DCT and smooth upsampling
+	status := c.call(lib.decompress, handle, c.pin(data), uintptr(len(data)),
+		c.pin(pix), uintptr(width), packedRows, uintptr(height), uintptr(format), defaultFlags)
+	if int32(status) == 0 {
+		return ""
+	}
+	message := c.call(lib.message, handle)
+	if text := unix.BytePtrToString(*(**byte)(unsafe.Pointer(&message))); text != "" {
+		return text
+	}
+	return "libjpeg-turbo gave no reason"
+}
+
+func (c *turboCall) pin(buf []byte) uintptr {
+	c.pins.Pin(&buf[0])
+	return uintptr(unsafe.Pointer(&buf[0]))
+}
+
+func (c *turboCall) call(function uintptr, args ...uintptr) uintptr {
+	result, _, _ := purego.SyscallN(function, c.args[:copy(c.args[:], args)]...)
+	return result
+}
