@@ -121,7 +121,7 @@ func decodeInGo(format string, data []byte) (img image.Image, err error) {
 	}()
 	switch r := bytes.NewReader(data); format {
 	case "jpeg":
-		img, err = jpeg.Decode(r)
+		img, err = decodeJPEG(data)
 	case "png":
 		img, err = png.Decode(r)
 	case "webp":
@@ -131,7 +131,7 @@ func decodeInGo(format string, data []byte) (img image.Image, err error) {
 	case "bmp":
 		img, err = bmp.Decode(r)
 	case "tiff":
-		img, err = tiff.Decode(r)
+		img, err = decodeTIFF(data)
 	}
 	if err != nil {
 		return nil, decoderError(format, data, err)

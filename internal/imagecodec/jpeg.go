@@ -2,6 +2,8 @@ package imagecodec
 
 import (
 	"bytes"
+	"image"
+	"image/jpeg"
 
 	"github.com/tensorql/tensorql/internal/fault"
 )
@@ -22,34 +24,40 @@ const (
 	markerSOI   = 0xd8
 	markerEOI   = 0xd9
 	markerSOS   = 0xda
+	markerDQT   = 0xdb
 )
 
 type jpegFrame struct {
 	Info
 	components int
-	multiScan  bool // the first scan does not hold the whole image
+	tables     uint16 // a bit for each quantisation table that it uses
+	multiScan  bool   // the first scan does not hold the whole image
+	subsampled bool
+	restarts   bool // known only once the whole file is inspected
 }
 
 // inspectJPEG steps over segments by their length, so it never sees the markers of a thumbnail.
 func inspectJPEG(data []byte, upTo extent) (frame jpegFrame, err error) {
-	scans, restarts := 0, 0
+	scans, restarts, tables := 0, 0, uint16(0)
 	for at := 2; ; {
 		var marker byte
 		if marker, at = nextMarker(data, at); at < 0 {
 			return frame, truncated("jpeg", data)
 		}
 		switch {
-		case marker == markerEOI && scans > 0:
-			return frame, nil
-		case marker == markerEOI:
+		case marker == markerEOI && scans == 0:
 			return frame, damaged("jpeg", "it has no image data")
+		case marker == markerEOI && frame.tables&^tables != 0: // image/jpeg would give flat grey
+			return frame, damaged("jpeg", "a quantisation table is missing")
+		case marker == markerEOI:
+			return frame, nil
 		case marker == markerTEM:
 			continue
 		case marker >= markerRST0 && marker <= markerRST7:
 			if scans > 0 && int(marker-markerRST0) != restarts%8 {
 				return frame, damaged("jpeg", "restart marker out of order at byte %d", at-2)
 			}
-			restarts++
+			restarts, frame.restarts = restarts+1, true
 			continue
 		case marker < markerSOF0 || marker == markerSOI:
 			return frame, damaged("jpeg", "stray marker 0x%02x at byte %d", marker, at-2)
@@ -69,6 +77,8 @@ func inspectJPEG(data []byte, upTo extent) (frame jpegFrame, err error) {
 			if frame, err = parseJPEGFrame(marker, body); err != nil {
 				return frame, err
 			}
+		case marker == markerDQT:
+			tables |= definedTables(body)
 		case marker == markerSOS:
 			if frame.components == 0 || len(body) == 0 || len(body) != 4+2*int(body[0]) {
 				return frame, damaged("jpeg", "bad scan header before byte %d", at)
@@ -116,5 +126,27 @@ func parseJPEGFrame(marker byte, body []byte) (jpegFrame, error) {
 		return jpegFrame{}, unsupported("jpeg", "%d components", components)
 	}
 	info := Info{Height: int(be.Uint16(body[1:])), Width: int(be.Uint16(body[3:])), Channels: min(components, 3)}
-	return jpegFrame{info, components, process == progressive}, nil
+	frame := jpegFrame{Info: info, components: components, multiScan: process == progressive}
+	for c := range components {
+		frame.subsampled = frame.subsampled || (components > 1 && body[7+3*c] != 0x11)
+		frame.tables |= 1 << (body[8+3*c] & 0xf)
+	}
+	return frame, nil
+}
+
+// definedTables has a bit for each table of a DQT segment: 64 values of one or two bytes.
+func definedTables(body []byte) (tables uint16) {
+	for at := 0; at < len(body); at += 1 + 64*(1+int(body[at]>>4)) {
+		tables |= 1 << (body[at] & 0xf)
+	}
+	return tables
+}
+
+// decodeJPEG refuses the files whose restart intervals image/jpeg would miscount:
+// in a scan of one component it counts groups of blocks, where the standard counts blocks.
+func decodeJPEG(data []byte) (image.Image, error) {
+	if frame, _ := inspectJPEG(data, wholeFile); frame.multiScan && frame.subsampled && frame.restarts {
+		return nil, jpeg.UnsupportedError("restart markers in a progressive, subsampled image")
+	}
+	return jpeg.Decode(bytes.NewReader(data))
 }

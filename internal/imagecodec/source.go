@@ -98,20 +98,23 @@ func withAlpha(colour source, plane func(y int) []byte) source {
 
 func unpremultiply8(pix []byte) {
 	for ; len(pix) >= 4; pix = pix[4:] {
-		if a := uint32(pix[3]); a != 0 {
-			for c := range 3 {
-				pix[c] = byte(min(0xff, uint32(pix[c])*0xff/a))
-			}
+		for c := range 3 {
+			pix[c] = byte(straighten(uint32(pix[c]), uint32(pix[3]), 0xff))
 		}
 	}
 }
 
 func unpremultiply16(pix []byte) {
 	for ; len(pix) >= 8; pix = pix[8:] {
-		if a := uint32(be.Uint16(pix[6:])); a != 0 {
-			for c := 0; c < 6; c += 2 {
-				be.PutUint16(pix[c:], uint16(min(0xffff, uint32(be.Uint16(pix[c:]))*0xffff/a)))
-			}
+		for c := 0; c < 6; c += 2 {
+			be.PutUint16(pix[c:], uint16(straighten(uint32(be.Uint16(pix[c:])), uint32(be.Uint16(pix[6:])), 0xffff)))
 		}
 	}
+}
+
+func straighten(colour, alpha, full uint32) uint32 {
+	if alpha == 0 {
+		return 0
+	}
+	return min(full, colour*full/alpha)
 }

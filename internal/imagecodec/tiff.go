@@ -3,6 +3,7 @@ package imagecodec
 import (
 	"bytes"
 	"encoding/binary"
+	"image"
 	"image/color"
 
 	"golang.org/x/image/tiff"
@@ -12,12 +13,24 @@ import (
 const (
 	tagBitsPerSample = 258
 	tagCompression   = 259
+	tagPhotometric   = 262
 	tagFillOrder     = 266
 	tagStripOffsets  = 273
 	tagStripLengths  = 279
 	tagPlanar        = 284
 	tagTileOffsets   = 324
 	tagTileLengths   = 325
+)
+
+// Values of tagCompression.
+const (
+	tiffUncompressed = 1
+	tiffGroup3       = 3
+	tiffGroup4       = 4
+	tiffLZW          = 5
+	tiffDeflate      = 8
+	tiffPackBits     = 32773
+	tiffOldDeflate   = 32946
 )
 
 func inspectTIFF(data []byte, upTo extent) (Info, error) {
@@ -54,10 +67,9 @@ func inspectTIFF(data []byte, upTo extent) (Info, error) {
 
 // refuseTIFFLayout names what x/image/tiff would misread, or would refuse only when decoding.
 func refuseTIFFLayout(info Info, tags map[uint16]tiffValues) error {
-	const none, group3, group4, lzw, deflate, packBits, oldDeflate = 1, 3, 4, 5, 8, 32773, 32946
 	switch compression := tags[tagCompression].at(0); compression {
-	case group3, group4:
-	case 0, none, lzw, deflate, packBits, oldDeflate:
+	case tiffGroup3, tiffGroup4:
+	case 0, tiffUncompressed, tiffLZW, tiffDeflate, tiffPackBits, tiffOldDeflate:
 		if tags[tagFillOrder].at(0) == 2 {
 			return unsupported("tiff", "reversed bit order")
 		}
@@ -71,6 +83,24 @@ func refuseTIFFLayout(info Info, tags map[uint16]tiffValues) error {
 		return unsupported("tiff", "a palette of %d bits", bits.at(0))
 	}
 	return nil
+}
+
+// decodeTIFF corrects x/image/tiff, which ignores BlackIsZero in a fax-coded file and so gives its negative.
+func decodeTIFF(data []byte) (image.Image, error) {
+	const blackIsZero = 1
+	tags, err := readTIFFTags(data)
+	if err != nil {
+		return nil, err
+	}
+	img, err := tiff.Decode(bytes.NewReader(data))
+	compression := tags[tagCompression].at(0)
+	fax := compression == tiffGroup3 || compression == tiffGroup4
+	if grey, ok := img.(*image.Gray); ok && fax && tags[tagPhotometric].at(0) == blackIsZero {
+		for i := range grey.Pix {
+			grey.Pix[i] ^= 0xff
+		}
+	}
+	return img, err
 }
 
 // tiffValues is the array that one tag holds.

@@ -3,6 +3,7 @@ package imagecodec
 import (
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -74,6 +75,14 @@ func (d *Decoder) decodeTurbo(lib *turboLibrary, dst, data []byte, t Target) err
 	return nil
 }
 
+var harmlessWarnings = []string{
+	"extraneous bytes before marker",
+	"unknown JFIF revision",
+	"Unknown Adobe color transform",
+	"Invalid SOS parameters for sequential JPEG",
+	"No error", // API 3 loses the text of a warning about the headers
+}
+
 // judgeComplaint returns nil if the pixels are sound in spite of libjpeg's message,
 // which is its fatal error if it had one, and otherwise only the first of its warnings.
 func judgeComplaint(complaint string, data []byte) error {
@@ -84,7 +93,7 @@ func judgeComplaint(complaint string, data []byte) error {
 	switch {
 	case says("extraneous bytes before marker 0xd9"):
 		return nil // the last marker, so no warning can follow
-	case says("extraneous bytes before marker"), says("unknown JFIF revision"), says("Invalid SOS parameters for sequential"):
+	case slices.ContainsFunc(harmlessWarnings, says):
 		// These may hide a serious warning, so Go's decoder gives a second opinion where it can.
 		if _, err := decodeInGo("jpeg", data); !errors.Is(err, errors.ErrUnsupported) {
 			return err
