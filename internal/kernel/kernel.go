@@ -7,6 +7,8 @@ package kernel
 
 import "os"
 
+const vectorBytes = 32 // in an AVX2 register
+
 // useAVX2 is set once at start-up. Only tests change it.
 var useAVX2 = hasAVX2() && os.Getenv("TQL_SIMD") != "off"
 

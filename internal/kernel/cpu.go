@@ -1,3 +1,0 @@
-package kernel
-
-func hasAVX2() bool { return false }

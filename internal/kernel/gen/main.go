@@ -1,0 +1,126 @@
+// Command gen writes the AVX2 assembly of package kernel. Run it in this folder: go run .
+//
+// The routines check nothing: their Go callers check lengths and deal with short inputs.
+package main
+
+import (
+	"flag"
+	"log"
+	"os"
+	"regexp"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+const (
+	output = "../avx2_amd64.s"
+
+	vector    = 32 // bytes in a YMM register
+	cacheLine = 64
+	// ahead is how far a scan prefetches. The processor's own prefetcher stops at each 4 KiB page.
+	ahead = 2048
+)
+
+func main() {
+	for name, value := range map[string]string{"out": output, "stubs": "../avx2_amd64.go", "pkg": "kernel"} {
+		if err := flag.Set(name, value); err != nil {
+			log.Fatal(err)
+		}
+	}
+	betweens()
+	sumRows()
+	minMax()
+	sumFloats()
+	products()
+	prefetchPiece()
+	blend()
+	transpose()
+	build.Generate()
+
+	// When 16 registers are too few, avo silently takes those of AVX-512.
+	text, err := os.ReadFile(output)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if name := regexp.MustCompile(`\b[XY](1[6-9]|[23]\d)\b`).Find(text); name != nil {
+		log.Fatalf("%s uses %s, which AVX2 lacks", output, name)
+	}
+}
+
+func function(name, signature string) {
+	build.TEXT(name, build.NOSPLIT, signature)
+	build.Pragma("noescape")
+}
+
+func leave() {
+	build.VZEROUPPER()
+	build.RET()
+}
+
+func param(name string) reg.Register { return build.Load(build.Param(name), build.GP64()) }
+
+func base(name string) reg.Register { return build.Load(build.Param(name).Base(), build.GP64()) }
+
+func length(name string) reg.Register { return build.Load(build.Param(name).Len(), build.GP64()) }
+
+func clone(r reg.Register) reg.Register {
+	c := build.GP64()
+	build.MOVQ(r, c)
+	return c
+}
+
+func at(p reg.Register, offset int) operand.Mem { return operand.Mem{Base: p, Disp: offset} }
+
+func indexed(p, i reg.Register) operand.Mem { return operand.Mem{Base: p, Index: i, Scale: 1} }
+
+func advance(p reg.Register, n int) { build.ADDQ(operand.I32(n), p) }
+
+func zeros(n int) []reg.VecVirtual {
+	ys := make([]reg.VecVirtual, n)
+	for i := range ys {
+		ys[i] = build.YMM()
+		build.VPXOR(ys[i], ys[i], ys[i])
+	}
+	return ys
+}
+
+// upper returns the high 128 bits of y.
+func upper(y reg.VecVirtual) reg.VecVirtual {
+	x := build.XMM()
+	build.VEXTRACTI128(operand.U8(1), y, x)
+	return x
+}
+
+// repeat runs body and takes step from n for as long as n is at least step.
+func repeat(label string, n reg.Register, step int, body func()) {
+	build.SUBQ(operand.I32(step), n)
+	build.JL(operand.LabelRef(label + "_end"))
+	build.Label(label)
+	body()
+	build.SUBQ(operand.I32(step), n)
+	build.JGE(operand.LabelRef(label))
+	build.Label(label + "_end")
+	advance(n, step)
+}
+
+// prefetch asks for the n bytes that a scan now at p will soon reach. A prefetch never faults.
+func prefetch(p reg.Register, n int) {
+	for i := 0; i < n; i += cacheLine {
+		build.PREFETCHT0(at(p, ahead+i))
+	}
+}
+
+func prefetchPiece() {
+	function("prefetchAVX2", "func(piece []byte)")
+	p, end := base("piece"), length("piece")
+	build.ADDQ(p, end)
+	build.ANDQ(operand.I8(-cacheLine), p)
+	build.Label("line")
+	build.PREFETCHT0(at(p, 0))
+	advance(p, cacheLine)
+	build.CMPQ(p, end)
+	build.JB(operand.LabelRef("line"))
+	build.RET()
+}

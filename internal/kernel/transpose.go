@@ -1,0 +1,22 @@
+package kernel
+
+// Transpose writes the rows x cols bytes of src to dst as cols x rows. They must not overlap.
+// It is fastest from 32 rows and 16 columns up.
+func Transpose(dst, src []uint8, rows, cols int) {
+	const tileRows, tileCols = 32, 16
+	dst, src = dst[:rows*cols], src[:rows*cols]
+	if useAVX2 && rows >= tileRows && cols >= tileCols {
+		for y := 0; y < rows; y += tileRows {
+			for x := 0; x < cols; x += tileCols {
+				y, x := min(y, rows-tileRows), min(x, cols-tileCols) // the last tiles overlap their neighbours
+				transposeTileAVX2(&dst[x*rows+y], &src[y*cols+x], rows, cols)
+			}
+		}
+		return
+	}
+	for y := range rows {
+		for x, b := range src[y*cols:][:cols] {
+			dst[x*rows+y] = b
+		}
+	}
+}
