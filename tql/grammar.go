@@ -1,0 +1,219 @@
+package tql
+
+import "github.com/alecthomas/participle/v2/lexer"
+
+// The grammar of statements and clauses. The first token decides every choice, so parsing takes linear time.
+// Participle fills each Tokens field with what its rule matched. Expressions are left to exprParser.
+
+type statementRule struct {
+	Explain  *explainRule  `parser:"  @@"`
+	Describe *describeRule `parser:"| @@"`
+	Query    *queryRule    `parser:"| @@"`
+}
+
+type explainRule struct {
+	Tokens  []token
+	Analyze bool       `parser:"'EXPLAIN' @'ANALYZE'?"`
+	Query   *queryRule `parser:"@@"`
+}
+
+type describeRule struct {
+	Tokens []token
+	Query  *queryRule  `parser:"'DESCRIBE' ( (?= 'SELECT' | 'WITH') @@"`
+	Source *sourceRule `parser:"           | @@ )?"`
+}
+
+type queryRule struct {
+	Tokens      []token
+	With        []*bindingRule  `parser:"('WITH' @@ (',' @@)*)?"`
+	First       *operandRule    `parser:"@@"`
+	Rest        []*setOpRule    `parser:"@@*"`
+	OrderBy     []*orderKeyRule `parser:"('ORDER' 'BY' @@ (',' @@)*"`
+	Approximate bool            `parser:"  @'APPROXIMATE'?)?"`
+	ArrangeBy   []Expr          `parser:"('ARRANGE' 'BY' @@ (',' @@)*)?"`
+	Limit       *limitRule      `parser:"(@@"`
+	Per         *perRule        `parser:"  @@?)?"`
+	Offset      Expr            `parser:"('OFFSET' @@)?"`
+	Sample      *sampleRule     `parser:"@@?"`
+	Summarize   *summarizeRule  `parser:"@@?"`
+}
+
+type bindingRule struct {
+	Tokens []token
+	Name   nameRule       `parser:"@@ 'AS'"`
+	Query  *enclosedQuery `parser:"@@"`
+}
+
+type enclosedQuery struct {
+	Query *queryRule `parser:"'(' @@"`
+	Close queryEnd   `parser:"@@"`
+}
+
+type operandRule struct {
+	Tokens   []token
+	Select   *selectRule    `parser:"  @@"`
+	Enclosed *enclosedQuery `parser:"| @@"`
+	Missing  *missingQuery  `parser:"| @@"`
+}
+
+type setOpRule struct {
+	Op      string       `parser:"@('UNION' | 'INTERSECT' | 'EXCEPT')"`
+	All     bool         `parser:"(@'ALL' | 'DISTINCT')?"`
+	Operand *operandRule `parser:"@@"`
+}
+
+type selectRule struct {
+	Tokens   []token
+	Distinct bool         `parser:"'SELECT' (@'DISTINCT' | 'ALL':Keyword)?"`
+	Items    []selectItem `parser:"@@ (',' @@)*"`
+	From     *fromRule    `parser:"('FROM' @@)?"`
+	Where    Expr         `parser:"('WHERE' @@)?"`
+	Expand   *expandRule  `parser:"@@?"`
+	GroupBy  []Expr       `parser:"('GROUP' 'BY' @@ (',' @@)*)?"`
+	Having   Expr         `parser:"('HAVING' @@)?"`
+	Ungroup  bool         `parser:"@('UNGROUP' 'BY' 'SPLIT')?"`
+}
+
+type fromRule struct {
+	Chains []*joinChainRule `parser:"@@ (',' @@)*"`
+}
+
+type joinChainRule struct {
+	Tokens []token
+	First  *sourceRule `parser:"@@"`
+	Joins  []*joinRule `parser:"@@*"`
+}
+
+type joinRule struct {
+	Tokens  []token
+	Cross   *sourceRule       `parser:"  'CROSS' 'JOIN' @@"`
+	Kind    string            `parser:"| ('JOIN' | 'INNER' 'JOIN' | @('LEFT' | 'RIGHT' | 'FULL') 'OUTER'? 'JOIN')"`
+	Source  *sourceRule       `parser:"  @@"`
+	On      Expr              `parser:"  ( 'ON' @@"`
+	Using   []nameRule        `parser:"  | 'USING' '(' @@ (',' @@)* ')'"`
+	Missing *missingCondition `parser:"  | @@ )"`
+}
+
+type sourceRule struct {
+	Tokens []token
+	Query  *enclosedQuery `parser:"  (?= QueryParen) @@"`
+	Alias  aliasRule      `parser:"  @@"`
+	Joined *joinChainRule `parser:"| '(' @@ ')'"`
+	Table  *tableRule     `parser:"| @@"`
+}
+
+type expandRule struct {
+	Tokens    []token
+	Before    rowCount  `parser:"'EXPAND' 'BY' @@"`
+	After     rowCount  `parser:"@@?"`
+	NoOverlap bool      `parser:"('OVERLAP' ('TRUE' | @'FALSE')?)?"`
+	Name      *nameRule `parser:"('AS' @@)?"`
+}
+
+type orderKeyRule struct {
+	Tokens     []token
+	Expr       Expr `parser:"@@"`
+	Desc       bool `parser:"('ASC' | @'DESC')?"`
+	NullsFirst bool `parser:"('NULLS' (@'FIRST' | 'LAST'))?"`
+}
+
+type limitRule struct {
+	Tokens  []token
+	Count   Expr `parser:"'LIMIT' @@"`
+	Percent bool `parser:"@'PERCENT'?"`
+}
+
+type perRule struct {
+	Tokens []token
+	Keys   []Expr `parser:"'PER' @@ (',' @@)*"`
+}
+
+type sampleRule struct {
+	Tokens    []token
+	Weight    Expr       `parser:"'SAMPLE' 'BY' @@"`
+	NoReplace bool       `parser:"('REPLACE' ('TRUE' | @'FALSE')?)?"`
+	Limit     *limitRule `parser:"@@?"`
+	Seed      Expr       `parser:"('SEED' @@)?"`
+}
+
+type summarizeRule struct {
+	Tokens    []token
+	Embedding Expr          `parser:"'SUMMARIZE' 'BY' @@"`
+	Limit     *limitRule    `parser:"( @@"`
+	Missing   *missingLimit `parser:"| @@ )"`
+}
+
+// Participle picks a parse function by interface type, so each entry into exprParser has its own.
+type (
+	selectItem Node // an *Item
+	rowCount   Expr
+)
+
+type nameRule struct{ *Name }
+
+func (r *nameRule) Parse(lex *lexer.PeekingLexer) (err error) {
+	r.Name, err = cursor{lex}.name()
+	return err
+}
+
+// aliasRule also matches nothing.
+type aliasRule struct{ name string }
+
+func (r *aliasRule) Parse(lex *lexer.PeekingLexer) (err error) {
+	r.name, err = cursor{lex}.alias()
+	return err
+}
+
+func (c cursor) alias() (string, error) {
+	t := c.Peek()
+	if bare := t.Type == tokQuoted || t.Type == tokWord && !needsAs(t.Value); !bare && !c.accept("AS") {
+		return "", nil
+	}
+	name, err := c.name()
+	if err != nil {
+		return "", err
+	}
+	return name.Name, nil
+}
+
+type tableRule struct{ table *Table }
+
+func (r *tableRule) Parse(lex *lexer.PeekingLexer) error {
+	c := cursor{lex}
+	if t := c.Peek(); t.Type != tokWord && t.Type != tokQuoted && t.Type != tokString {
+		return c.expected("a dataset, a view, a quoted path or a subquery").orHint(pathHint)
+	}
+	name := nameOf(c.Next())
+	if c.at("/") || c.at(".") || c.at(":") || c.at("-") {
+		return c.unexpected().orHint(pathHint)
+	}
+	alias, err := c.alias()
+	r.table = &Table{Span: c.since(name.Start), Name: name.Name, Quoted: name.Quoted, Alias: alias}
+	return err
+}
+
+type queryEnd struct{}
+
+func (*queryEnd) Parse(lex *lexer.PeekingLexer) error {
+	if c := (cursor{lex}); !c.accept(")") {
+		return c.leftover(`")"`)
+	}
+	return nil
+}
+
+// These never match. Each is the last of its alternatives, and says what the others wanted.
+type (
+	missingQuery     struct{}
+	missingCondition struct{}
+	missingLimit     struct{}
+)
+
+func (*missingQuery) Parse(lex *lexer.PeekingLexer) error { return cursor{lex}.expectedQuery() }
+
+func (*missingCondition) Parse(lex *lexer.PeekingLexer) error {
+	return cursor{lex}.expected("ON or USING").orHint("to pair every row with every other, write CROSS JOIN")
+}
+
+func (*missingLimit) Parse(lex *lexer.PeekingLexer) error {
+	return cursor{lex}.expected("LIMIT").orHint("say how many rows to pick, as in: SUMMARIZE BY embedding LIMIT 100")
+}
