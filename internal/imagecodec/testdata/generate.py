@@ -41,7 +41,7 @@ def text(raw: bytes) -> str:
 
 def record(name: str, data: bytes, channels: int, **extra: object) -> None:
     (HERE / name).write_bytes(data)
-    image = Image.open(io.BytesIO(data))
+    image: Image.Image = Image.open(io.BytesIO(data))
     case = {"Name": name, "Format": str(image.format).lower(), "Channels": channels}
     case |= {"Height": image.height, "Width": image.width, "Palette": image.mode == "P"}
     if image.mode == "P":
