@@ -181,7 +181,7 @@ type tableRule struct{ table *Table }
 func (r *tableRule) Parse(lex *lexer.PeekingLexer) error {
 	c := cursor{lex}
 	if t := c.Peek(); t.Type != tokWord && t.Type != tokQuoted && t.Type != tokString {
-		return c.expected("a dataset, a view, a quoted path or a subquery").orHint(pathHint)
+		return c.expected("a dataset, a view, a quoted path or a subquery").orHint(when(c.at(".") || c.at("/"), pathHint))
 	}
 	name := nameOf(c.Next())
 	if c.at("/") || c.at(".") || c.at(":") || c.at("-") {

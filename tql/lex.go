@@ -36,15 +36,27 @@ type tokenizer struct {
 	end   int // of the last token
 	depth int
 	count int
+	last  [2]string // the values of the last two tokens
 }
 
 func (z *tokenizer) Next() (token, error) {
+	t, err := z.read()
+	z.last = [2]string{z.last[1], t.Value}
+	z.count++
+	return t, err
+}
+
+func (z *tokenizer) read() (token, error) {
 	kind, span := scan(z.text, z.end)
+	if z.last == [2]string{"IN", "("} {
+		if end, ok := scanConstants(z.text, span.Start, func(Literal) {}); ok {
+			kind, span.End = tokConstants, end
+		}
+	}
 	if kind == tokEOF {
 		span = Span{z.end, z.end} // errors point just past the last token, not past blanks and comments
 	}
 	z.end = span.End
-	z.count++
 	text := z.text[span.Start:span.End]
 	t := token{Type: kind, Value: text, Pos: lexer.Position{Filename: text, Offset: span.Start}}
 	switch kind {

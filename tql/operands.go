@@ -81,10 +81,7 @@ func (p *exprParser) operand() (Expr, error) {
 	switch {
 	case t.Type == tokNumber:
 		p.Next()
-		if skipDigits(t.Value, 0) < len(t.Value) {
-			return &Literal{Span: span, Kind: Float, Text: t.Value}, nil
-		}
-		return &Literal{Span: span, Kind: Integer, Text: t.Value}, nil
+		return &Literal{Span: span, Kind: numberKind(t.Value), Text: t.Value}, nil
 	case t.Type == tokString:
 		return p.stringLiteral(), nil
 	case t.Type == tokQueryParen:

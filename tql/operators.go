@@ -100,7 +100,7 @@ func (p *exprParser) is(start int, x Expr) (Expr, error) {
 	not := p.accept("NOT")
 	switch what := p.Peek().Value; {
 	case p.accept("NULL") || p.accept("TRUE") || p.accept("FALSE"):
-		return &Is{Span: p.since(start), X: x, Not: not, What: what}, nil
+		return &Is{Span: p.since(start), X: x, Not: not, What: what}, p.endOfTest()
 	case p.accept("DISTINCT"):
 		if err := p.expect("FROM"); err != nil {
 			return nil, err
@@ -115,7 +115,10 @@ func (p *exprParser) match(start int, x Expr) (Expr, error) {
 	switch op := p.Peek().Value; {
 	case p.accept("IN"):
 		set, err := p.set()
-		return &In{Span: p.since(start), X: x, Not: not, Set: set}, err
+		if err != nil {
+			return nil, err
+		}
+		return &In{Span: p.since(start), X: x, Not: not, Set: set}, p.endOfTest()
 	case p.accept("BETWEEN"):
 		low, err := p.climb(precMatch + 1)
 		if err != nil {
@@ -137,6 +140,14 @@ func (p *exprParser) match(start int, x Expr) (Expr, error) {
 	return nil, p.expected("IN, BETWEEN, LIKE, ILIKE or GLOB").orHint(when(p.at("NULL"), "write IS NOT NULL"))
 }
 
+// endOfTest refuses an operator that binds more tightly than the IS or IN before it, as dialects group that differently.
+func (p *exprParser) endOfTest() error {
+	if infixPrecedence(p.Peek().Value) <= precCompare {
+		return nil
+	}
+	return p.unexpected().orHint("put the test before it in parentheses, as in: (x IS NULL) + 1")
+}
+
 // set parses what follows IN.
 func (p *exprParser) set() (Expr, error) {
 	start := p.offset()
@@ -144,6 +155,11 @@ func (p *exprParser) set() (Expr, error) {
 	case p.Peek().Type == tokQueryParen || p.at("?") || p.atArray():
 		return p.operand()
 	case p.accept("("):
+		if p.Peek().Type == tokConstants {
+			items := constantsOf(p.Next())
+			err := p.expect(")")
+			return &List{Span: p.since(start), Items: items}, err
+		}
 		items, err := listUntil(p, ")", false, p.expr)
 		return &List{Span: p.since(start), Items: items}, err
 	}

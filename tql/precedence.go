@@ -19,7 +19,7 @@ const (
 )
 
 // chains reports whether "a op b op c" has a meaning.
-func (p precedence) chains() bool { return p != precIs && p != precCompare && p != precMatch }
+func (p precedence) chains() bool { return p != precCompare && p != precMatch }
 
 // left is the loosest precedence that a left operand can have without parentheses.
 func (p precedence) left() precedence {

@@ -18,6 +18,7 @@ const (
 	tokNumber
 	tokSymbol
 	tokQueryParen // a "(" that holds a query
+	tokConstants  // all the items of an IN list that holds only constants
 	tokUnclosed   // a string, quoted name or comment that runs to the end of the text
 	tokInvalid
 )

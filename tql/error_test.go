@@ -1,0 +1,149 @@
+package tql
+
+import (
+	"errors"
+	"strings"
+	"testing"
+)
+
+func parseError(t *testing.T, text string) *Error {
+	t.Helper()
+	_, err := Parse(text)
+	e, ok := errors.AsType[*Error](err)
+	if !ok {
+		t.Fatalf("%.80s: got %v, want an *Error", text, err)
+	}
+	return e
+}
+
+// mistakes mark the span at fault with « and ». A hint is matched by its start.
+var mistakes = []struct{ text, message, hint string }{
+	{"«» -- nothing", "the query is empty", ""},
+	{"«SELCT» *", `expected SELECT, WITH, EXPLAIN or DESCRIBE, found "SELCT"`, "did you mean SELECT?"},
+	{"EXPLAIN «analyse» SELECT 1", `expected SELECT, found "analyse"`, "did you mean ANALYZE?"},
+	{"SELECT * «FORM» t", `expected the end of the query, found "FORM"`, "did you mean FROM?"},
+	{"SELECT a «FORM» t", `unexpected "FORM"`, "did you mean FROM?"},
+	{"SELECT * FROM t «WERE» a = 1", `unexpected "WERE"`, "did you mean WHERE?"},
+	{"SELECT * FROM t SAMPLE «10»", `expected the end of the query, found "10"`, "did you mean SAMPLE BY?"},
+	{"SELECT a b «c»", `expected the end of the query, found "c"`, "is a comma"},
+	{"SELECT a, «FROM» t", "expected an expression, found FROM", "remove the comma"},
+	{"SELECT f(a,«)»", `expected an expression, found ")"`, "remove the comma"},
+	{"SELECT a IN (1, 2,«)»", `expected an expression, found ")"`, "remove the comma"},
+	{"SELECT «FROM» t", "expected an expression, found FROM", "list the columns"},
+	{"SELECT * WHERE «on» = 1", "expected an expression, found ON", `ON is reserved; as a name it needs quotes: "on"`},
+	{"SELECT a AS «'b'»", "expected a name, found the string 'b'", "put names in double quotes"},
+	{"SELECT * WHERE«» ", "expected an expression, found the end of the query", ""},
+	{"SELECT «'abc»", "unterminated string", "close it with '"},
+	{`SELECT «"abc»`, "unterminated quoted name", `close it with "`},
+	{"SELECT «/* a»", "unterminated comment", "close it with */"},
+	{`SELECT «""»`, "a name cannot be empty", "the empty string"},
+	{"SELECT a «&&» b", `unexpected "&&"`, "write AND"},
+	{"SELECT «`»a`", "unexpected \"`\"", "put names in double quotes"},
+	{"SELECT «0x1F»", `malformed number "0x1F"`, "numbers look like"},
+	{"SELECT '«\xff»'", "the query is not valid UTF-8", ""},
+	{"SELECT 0 < x «<» 5", "comparisons cannot be chained", "join them with AND"},
+	{"SELECT a IS NULL «+» 1", `unexpected "+"`, "put the test before it in parentheses"},
+	{"SELECT a IS «3»", `expected NULL, TRUE, FALSE or DISTINCT FROM, found "3"`, "compare values"},
+	{"SELECT a NOT «NULL»", "expected IN, BETWEEN, LIKE, ILIKE or GLOB, found NULL", "write IS NOT NULL"},
+	{"SELECT 1 IN «labels»", `expected a list in parentheses, a subquery or ?, found "labels"`, "to look inside"},
+	{"SELECT (1«»", `expected ")", found the end of the query`, ""},
+	{"SELECT (SELECT 1«»", `expected ")", found the end of the query`, ""},
+	{"SELECT 1«)»", `expected the end of the query, found ")"`, `no "(" matches it`},
+	{"SELECT a[1:2:3«:»4]", `expected "," or "]", found ":"`, ""},
+	{"SELECT CASE WHEN a THEN b«»", "expected END, found the end of the query", ""},
+	{"SELECT SUM(a) «OVER» ()", "OVER is not supported", ""},
+	{"SELECT * LIMIT 1 «WHERE» a", "WHERE is out of place or repeated", "clauses go in this order"},
+	{"SELECT * FROM (SELECT * LIMIT 1 «ORDER» BY a)", "ORDER BY is out of place or repeated", "clauses go in this order"},
+	{"SELECT * ORDER «a»", `expected BY after ORDER, found "a"`, ""},
+	{"SELECT * ORDER BY a NULLS«»", "expected FIRST or LAST after NULLS, found the end of the query", ""},
+	{"SELECT * UNGROUP BY «a»", `expected SPLIT after UNGROUP BY, found "a"`, ""},
+	{"SELECT * EXPAND BY «a»", `expected a number of rows, found "a"`, ""},
+	{"SELECT * SUMMARIZE BY e«»", "expected LIMIT, found the end of the query", "say how many rows"},
+	{"SELECT * FROM «WHERE» a", "expected a dataset, a view, a quoted path or a subquery, found WHERE", ""},
+	{"SELECT * FROM «.»/data", `expected a dataset, a view, a quoted path or a subquery, found "."`, "a path or URL needs quotes"},
+	{"SELECT * FROM data«/»train", `unexpected "/"`, "a path or URL needs quotes"},
+	{"SELECT * FROM a JOIN b «WHERE» c", "expected ON or USING, found WHERE", "to pair every row"},
+	{"SELECT * FROM a LEFT «b»", `expected JOIN after LEFT, found "b"`, ""},
+	{"SELECT * FROM a JOIN b USING (c «d»)", `expected ")", found "d"`, ""},
+	{"SELECT * FROM a «ANTI» JOIN b ON c", "ANTI is not supported", "as an alias"},
+	{"WITH a «(»SELECT 1) SELECT 2", `expected AS, found "("`, ""},
+	{"WITH a AS «SELECT» 1", `expected "(" after AS, found SELECT`, ""},
+	{"WITH «RECURSIVE» a AS (SELECT 1) SELECT 2", "recursive queries are not supported", ""},
+	{"SELECT 1 UNION«»", "expected SELECT, found the end of the query", ""},
+	{"SELECT 1; «SELECT» 2", "expected one statement, found more after the semicolon", ""},
+}
+
+func TestSyntaxErrors(t *testing.T) {
+	for _, c := range mistakes {
+		text := strings.NewReplacer("«", "", "»", "").Replace(c.text)
+		e := parseError(t, text)
+		marked := text[:e.Span.Start] + "«" + text[e.Span.Start:e.Span.End] + "»" + text[e.Span.End:]
+		if marked != c.text || e.Message != c.message || !strings.HasPrefix(e.Hint, c.hint) || c.hint == "" && e.Hint != "" || e.Limit {
+			t.Errorf("got  %s | %s | %s\nwant %s | %s | %s", marked, e.Message, e.Hint, c.text, c.message, c.hint)
+		}
+	}
+}
+
+func TestErrorText(t *testing.T) {
+	const pad = "0123456789"
+	long := strings.Repeat(pad, 20)
+	for _, c := range []struct{ before, marked, after, want string }{
+		{"SELECT * WHERE ", "lable", " = 3\n", "  SELECT * WHERE lable = 3\n                 ^^^^^"},
+		{"SELECT ", "", "", "  SELECT \n         ^"},
+		{"SELECT\r\n\ta, ", "(b\r\n)", "", "  line 2:     a, (b\n                 ^^"},
+		{"'日本' ", "語", " b", "  '日本' 語 b\n         ^^"},
+		{"'\x1b[2J\u202e' ", "\xff", "", `  '\x1b[2J\u202e' \xff` + "\n                  ^^^^"},
+		{long, "x", long, "  ..." + long[164:] + "x" + long[:36] + "...\n" + strings.Repeat(" ", 41) + "^"},
+		{"a ", long, "", "  a " + long[:36] + "...\n    " + strings.Repeat("^", 36)},
+	} {
+		span := Span{len(c.before), len(c.before) + len(c.marked)}
+		e := &Error{Text: c.before + c.marked + c.after, Span: span, Message: "bad\a", Hint: "hint"}
+		if want := "bad\\a\n" + c.want + "\nhint"; e.Error() != want {
+			t.Errorf("got\n%s\nwant\n%s", e, want)
+		}
+	}
+	if got := (&Error{Span: Span{5, 9}, Message: "bad"}).Error(); got != "bad" {
+		t.Errorf("without a text, got %q", got)
+	}
+}
+
+func TestLimits(t *testing.T) {
+	for _, c := range []struct {
+		open, middle, close string
+		most                int
+	}{
+		{"(", "1", ")", 256},
+		{"[", "1", "]", 256},
+		{"f(", "1", ")", 256},
+		{"(SELECT ", "1", ")", 256},
+		{"* FROM (SELECT ", "1", ")", 256},
+		{"CASE WHEN a THEN ", "1", " END", 256},
+		{"NOT ", "a", "", 256},
+		{"- ", "a", "", 256},
+		{"a = NOT ", "a", "", 128},
+		{"", "a", "[0]", 256},
+		{"", "a", "::INT", 256},
+		{"", "a", " IS NULL", 256},
+		{"", "* FROM a", ", a", 256},
+		{"", "* FROM a", " JOIN a ON b", 256},
+		{"", "1", " UNION SELECT 1", 256},
+		{"", "1", " + 1", 1000},
+	} {
+		text := func(n int) string {
+			return "SELECT " + strings.Repeat(c.open, n) + c.middle + strings.Repeat(c.close, n)
+		}
+		mustParse(t, Format(mustParse(t, text(c.most))))
+		for _, n := range []int{c.most + 1, 5000} {
+			if e := parseError(t, text(n)); !e.Limit {
+				t.Errorf("%d times %q: got %v, want a limit", n, c.open+c.close, e)
+			}
+		}
+	}
+	mustParse(t, "SELECT a"+strings.Repeat(" OR NOT a AND b", 20_000))
+
+	largest := "SELECT '" + strings.Repeat("x", 16<<20-9) + "'"
+	mustParse(t, largest)
+	if e := parseError(t, largest+" "); !e.Limit || len(e.Error()) > 500 {
+		t.Errorf("got %.600v, want a short error about a limit", e)
+	}
+}
