@@ -94,3 +94,42 @@ func Union(a, b Bits) Bits {
 	}
 	return out
 }
+
+// Fill sets bits 0..n and clears the rest.
+func (b Bits) Fill(n int) {
+	for i := range b[:n>>6] {
+		b[i] = ^uint64(0)
+	}
+	clear(b[n>>6:])
+	if n&63 != 0 {
+		b[n>>6] = 1<<(n&63) - 1
+	}
+}
+
+// AnyIn reports whether a bit in from..to is set.
+func (b Bits) AnyIn(from, to int) bool {
+	for ; to-from >= 64; from += 64 {
+		if b.Word(from) != 0 {
+			return true
+		}
+	}
+	return b.Word(from)&(1<<(to-from)-1) != 0
+}
+
+// Keep clears each bit at+i, for i below n, whose bit i in mask is clear. A nil mask clears all n.
+func (b Bits) Keep(at, n int, mask Bits) {
+	i := 0
+	if at&63 == 0 && len(mask) >= n>>6 {
+		words := b[at>>6:][:n>>6]
+		for k, w := range mask[:len(words)] {
+			words[k] &= w
+		}
+		i = n &^ 63
+	}
+	for i < n {
+		shift := (at + i) & 63
+		width := min(64-shift, n-i)
+		b[(at+i)>>6] &^= (^mask.Word(i) & (1<<width - 1)) << shift
+		i += width
+	}
+}

@@ -75,3 +75,12 @@ func intKeys[T Number](dst []uint64, src []T, bias uint64) {
 		dst[i] = uint64(n) ^ bias
 	}
 }
+
+// TextKey is the first eight bytes of a string as a number. It keeps the order of strings, but not their differences.
+func TextKey(s string) uint64 {
+	var key uint64
+	for i := range min(len(s), 8) {
+		key |= uint64(s[i]) << (56 - 8*i)
+	}
+	return key
+}

@@ -44,6 +44,9 @@ func BytesOf[T Number](values []T) []byte {
 // StringBytes views a string as bytes, which must not be changed.
 func StringBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
+// BytesString views bytes as a string. They must not be changed while it is in use.
+func BytesString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
 // New returns n zero scalars.
 func New(d DType, n int) *Vector {
 	if d.IsString() {

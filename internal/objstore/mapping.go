@@ -1,0 +1,66 @@
+package objstore
+
+import (
+	"errors"
+	"sync"
+	"unsafe"
+)
+
+// maxMappings stays well under Linux's default of 65,530 a process. Further objects are read with ReadAt.
+const maxMappings = 16384
+
+type mappings struct {
+	lock  sync.RWMutex
+	byKey map[string][]byte
+}
+
+// Map implements [Mapper].
+func (d *Disk) Map(key string) ([]byte, error) {
+	d.lock.RLock()
+	data, ok := d.byKey[key]
+	full := len(d.byKey) >= maxMappings
+	d.lock.RUnlock()
+	if ok || full {
+		return data, nil
+	}
+	f, size, err := d.open(key)
+	if err != nil {
+		return nil, err
+	}
+	defer closeRead(f)
+
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	if data, ok = d.byKey[key]; !ok {
+		if d.byKey == nil {
+			d.byKey = map[string][]byte{}
+		}
+		data = mapFile(f, size)
+		d.byKey[key] = data
+	}
+	return data, nil
+}
+
+// KeyAt implements [Mapper].
+func (m *mappings) KeyAt(addr uintptr) (string, bool) {
+	m.lock.RLock()
+	defer m.lock.RUnlock()
+	for key, data := range m.byKey {
+		if addr-uintptr(unsafe.Pointer(unsafe.SliceData(data))) < uintptr(len(data)) {
+			return key, true
+		}
+	}
+	return "", false
+}
+
+func (m *mappings) unmapAll() (err error) {
+	m.lock.Lock()
+	defer m.lock.Unlock()
+	for _, data := range m.byKey {
+		if data != nil {
+			err = errors.Join(err, unmap(data))
+		}
+	}
+	m.byKey = nil
+	return err
+}

@@ -1,0 +1,68 @@
+// Package objstore is the one door to storage: named, immutable objects on disk or in memory.
+package objstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Store holds objects under keys such as "chunks/1f". It is safe for concurrent use.
+// A missing object is fs.ErrNotExist, and a read past an object's end is io.ErrUnexpectedEOF.
+type Store interface {
+	// Get reads a whole object of at most [MaxGet] bytes.
+	Get(ctx context.Context, key string) ([]byte, error)
+	// ReadAt fills p from the given offset.
+	ReadAt(ctx context.Context, key string, p []byte, offset int64) error
+	// Create starts an object under a key that nobody else uses. Nothing may refer to it before Commit returns.
+	Create(ctx context.Context, key string) (Upload, error)
+	// Put replaces a small object at once, but perhaps not durably.
+	Put(ctx context.Context, key string, data []byte) error
+	// PutIfAbsent creates an object at once and durably, or fails with fs.ErrExist.
+	// After any other error the object may or may not exist.
+	PutIfAbsent(ctx context.Context, key string, data []byte) error
+	// List returns the sorted names directly under a folder, which is "" or a key's prefix without its slash.
+	List(ctx context.Context, folder string) ([]string, error)
+	// Delete removes an object. A missing one is no error.
+	Delete(ctx context.Context, key string) error
+	// Close frees what the store holds, mappings included.
+	Close() error
+	// String is the store's path or URL.
+	String() string
+}
+
+// Upload is an object being written. It ends with Commit or Abort.
+type Upload interface {
+	// Write appends p, and does not keep it.
+	Write(p []byte) error
+	// Commit makes the object durable.
+	Commit() error
+	// Abort drops what was written.
+	Abort()
+}
+
+// Mapper is a [Store] whose objects can be read in place.
+type Mapper interface {
+	// Map returns a whole object, valid until Close, or nil if the caller should use ReadAt.
+	Map(key string) ([]byte, error)
+	// KeyAt names the mapped object that holds an address.
+	KeyAt(addr uintptr) (key string, ok bool)
+}
+
+// MaxGet bounds what Get allocates for an untrusted object.
+const MaxGet = 64 << 20
+
+// ErrNotDurable is a PutIfAbsent whose object can be seen but may not outlive a power cut.
+var ErrNotDurable = errors.New("written but not synced")
+
+// Open returns the store at a location, without touching it.
+func Open(location string) (Store, error) {
+	if location == "" {
+		return nil, errors.New("the dataset's path is empty")
+	}
+	if scheme, _, ok := strings.Cut(location, "://"); ok {
+		return nil, fmt.Errorf("cannot open %q: %s:// is not supported; give a local path", location, scheme)
+	}
+	return NewDisk(location)
+}

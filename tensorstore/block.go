@@ -1,0 +1,130 @@
+package tensorstore
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/tensorstore/internal/wire"
+)
+
+const (
+	chunkFolder   = "chunks"
+	versionFolder = "versions"
+
+	blockAlign       = 64
+	maxMetadataBytes = 256 << 20
+	maxPageBytes     = 2 * column.MaxSampleBytes // leaves room for the validity bits and the ends of strings
+)
+
+// id names an object, a log entry or a writer. It is random, so writers need not agree on names.
+type id [16]byte
+
+func newID() (i id) {
+	rand.Read(i[:])
+	return i
+}
+
+func (i id) String() string { return hex.EncodeToString(i[:]) }
+
+func (i id) key(folder string) string { return folder + "/" + i.String() }
+
+// ref locates a block: some bytes of an object, padded with zeros to a multiple of blockAlign.
+type ref struct {
+	object id
+	extent
+}
+
+type extent struct {
+	offset int64
+	length int // without the padding
+	sum    uint64
+}
+
+func (e extent) padded() int { return (e.length + blockAlign - 1) &^ (blockAlign - 1) }
+
+func (e extent) encode(w *wire.Writer) {
+	w.Uint(uint64(e.offset / blockAlign))
+	w.Int(e.length)
+	w.Fixed(e.sum)
+}
+
+func decodeExtent(r *wire.Reader, limit int) extent {
+	return extent{offset: r.Size() * blockAlign, length: r.Int(limit), sum: r.Fixed()}
+}
+
+func (b ref) encode(w *wire.Writer) {
+	w.Raw(b.object[:])
+	b.extent.encode(w)
+}
+
+func decodeRef(r *wire.Reader) (b ref) {
+	r.Raw(b.object[:])
+	b.extent = decodeExtent(r, maxMetadataBytes)
+	return b
+}
+
+// verify checks a block with its padding, and returns it without.
+func (d *Dataset) verify(key string, e extent, block []byte) ([]byte, error) {
+	if xxh3.Hash(block[:e.length]) != e.sum || slices.ContainsFunc(block[e.length:], func(b byte) bool { return b != 0 }) {
+		return nil, d.corrupt(key, fmt.Errorf("the checksum of its %d bytes at offset %d does not match", e.length, e.offset))
+	}
+	return block[:e.length], nil
+}
+
+// readBlock reads a block into new memory and verifies it.
+func (d *Dataset) readBlock(ctx context.Context, key string, e extent) ([]byte, error) {
+	meterOf(ctx).request()
+	if e.length > maxMetadataBytes {
+		// See that the object is that long before believing it.
+		if err := d.store.ReadAt(ctx, key, make([]byte, 1), e.offset+int64(e.length)-1); err != nil {
+			return nil, d.readError(key, err)
+		}
+	}
+	block := make([]byte, e.padded())
+	if err := d.store.ReadAt(ctx, key, block, e.offset); err != nil {
+		return nil, d.readError(key, err)
+	}
+	return d.verify(key, e, block)
+}
+
+// readMetadata reads a block and takes it apart with decode.
+func (d *Dataset) readMetadata(ctx context.Context, folder string, b ref, decode func(*wire.Reader)) error {
+	key := b.object.key(folder)
+	data, err := d.readBlock(ctx, key, b.extent)
+	if err != nil {
+		return err
+	}
+	meterOf(ctx).metadata(len(data))
+	r := wire.NewReader(data)
+	decode(r)
+	if err := r.Finish(); err != nil {
+		return d.corrupt(key, fmt.Errorf("the block at offset %d is malformed: %w", b.offset, err))
+	}
+	return nil
+}
+
+// readError tells damage to an object that a version needs from other failures to read it.
+func (d *Dataset) readError(key string, err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return d.corrupt(key, errors.New("the object is missing"))
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return d.corrupt(key, errors.New("the object has been cut short"))
+	}
+	return err
+}
+
+func (d *Dataset) corrupt(key string, cause error) error {
+	return fault.New(fault.ErrCorrupt, "%s/%s is corrupt: %w", strings.TrimSuffix(d.Location(), "/"), key, cause)
+}

@@ -1,0 +1,132 @@
+package tensorstore
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tensorql/tensorql/internal/column"
+)
+
+// Column reads one tensor of one version.
+type Column struct {
+	// Field is the tensor as declared, except that an axis on which all of this version's rows agree has that length.
+	column.Field
+	Summary Summary
+
+	version   *Version
+	index, id int
+}
+
+func newColumn(v *Version, index int, t tensor) *Column {
+	c := &Column{Field: t.Field, Summary: summarize(v.nodes, t.id), version: v, index: index, id: t.id}
+	c.Shape = slices.Clone(t.Shape)
+	for axis, n := range c.Summary.MinShape {
+		if n == c.Summary.MaxShape[axis] {
+			c.Shape[axis] = n
+		}
+	}
+	return c
+}
+
+// StatsIn describes the column's rows in a segment.
+func (c *Column) StatsIn(s *Segment) Stats { return s.node.part(c.id).Stats }
+
+// Read returns the given rows. A range inside one page is read in place.
+// Other rows are copied, into the memory of spare if that is not nil: a vector that column.Empty made for this type.
+func (c *Column) Read(ctx context.Context, rows column.Rows, detail column.Detail, spare *column.Vector) (*column.Vector, error) {
+	cur, err := c.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer cur.close()
+	if detail != column.Values && c.Rank() > 0 {
+		return cur.outline(rows, detail)
+	}
+	if rows.List != nil {
+		dst := c.reuse(spare)
+		return dst, cur.gather(rows.List, dst)
+	}
+	var dst *column.Vector
+	for row := rows.From; row < rows.To; row = cur.end {
+		if err := cur.seek(row); err != nil {
+			return nil, err
+		}
+		piece, err := cur.slice(row, min(rows.To, cur.end))
+		if err != nil || piece.Len == rows.Len() {
+			return piece, err
+		}
+		if dst == nil {
+			dst = c.reuse(spare)
+			c.reserve(dst, rows.Len())
+		}
+		dst.Append(piece, 0, piece.Len)
+	}
+	if dst == nil {
+		dst = c.reuse(spare)
+	}
+	return dst, nil
+}
+
+func (c *Column) reuse(spare *column.Vector) *column.Vector {
+	if spare == nil {
+		return column.Empty(c.Type)
+	}
+	spare.Reset()
+	return spare
+}
+
+// reserve makes room for n rows where their size is known.
+func (c *Column) reserve(dst *column.Vector, n int) {
+	if c.Fixed() && !c.Encoded && c.Summary.Nulls < c.version.rows {
+		flat := dst.Flat()
+		flat.Data = slices.Grow(flat.Data, n*column.Volume(c.Shape)*c.DType.Size())
+	}
+}
+
+// slice decodes rows of the current page.
+func (c *cursor) slice(from, to int64) (*column.Vector, error) {
+	data, err := c.data()
+	if err != nil {
+		return nil, err
+	}
+	v, bytes := c.page.slice(data, c.DType, int(from-c.start), int(to-c.start))
+	c.bytes += bytes
+	return v, nil
+}
+
+// outline reads shapes and NULLs, which the page table holds.
+func (c *cursor) outline(rows column.Rows, detail column.Detail) (*column.Vector, error) {
+	v := &column.Vector{DType: c.DType, Len: rows.Len(), Layout: column.Layout{Rank: c.Rank()}, Strs: make([]string, rows.Len())}
+	for i := range v.Len {
+		row := rows.At(i)
+		if row >= 0 {
+			if err := c.seek(row); err != nil {
+				return nil, err
+			}
+		}
+		at := int(row - c.start)
+		if row < 0 || c.page.nulls.Get(at) {
+			v.Nulls.Set(i)
+			v.Push(i, nil)
+			continue
+		}
+		v.Push(i, c.page.layout.Shape(at))
+		if detail == column.Notes && c.Encoded {
+			f := c.page.files[at]
+			v.Strs[i] = column.FileNote(fileFormats[f.format], f.end-c.page.fileStart(at))
+		}
+	}
+	return v, nil
+}
+
+// PageAt returns the end of the page that holds a row, and that page's statistics.
+func (c *Column) PageAt(ctx context.Context, row int64) (end int64, stats Stats, err error) {
+	cur, err := c.open(ctx)
+	if err == nil {
+		err = cur.seek(row)
+	}
+	if err != nil {
+		return 0, stats, err
+	}
+	return cur.end, cur.page.Stats, nil
+}

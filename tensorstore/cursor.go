@@ -1,0 +1,164 @@
+package tensorstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"unsafe"
+
+	"github.com/tensorql/tensorql/internal/column"
+)
+
+// cursor finds and loads the pages of one column during one call. It remembers where it was,
+// so nearby rows cost no search.
+type cursor struct {
+	*Column
+	ctx      context.Context
+	segments []Segment
+
+	segment *Segment
+	table   *table
+	slot    *leafSlot
+	leaf    *leaf
+	page    *page
+	start   int64 // the page's first row in the version
+	end     int64
+
+	fetched       map[*page][]byte // pages that had to be read into memory
+	bytes, pruned int
+}
+
+func (c *Column) open(ctx context.Context) (cursor, error) {
+	segments, err := c.version.Segments(ctx)
+	return cursor{Column: c, ctx: ctx, segments: segments}, err
+}
+
+func (c *cursor) close() { meterOf(c.ctx).tensor(c.Name, c.bytes, c.pruned) }
+
+// seek moves to the page that holds a row.
+func (c *cursor) seek(row int64) error {
+	if c.start <= row && row < c.end {
+		return nil
+	}
+	return c.move(row)
+}
+
+func (c *cursor) move(row int64) error {
+	if c.leaf == nil || uint64(row-c.segment.Start-int64(c.slot.first)) >= uint64(c.slot.rows) {
+		if err := c.seekSlot(row); err != nil {
+			return err
+		}
+		var err error
+		if c.leaf, err = c.Column.leaf(c.ctx, c.table, c.slot); err != nil {
+			first := c.segment.Start + int64(c.slot.first)
+			return c.errorAt(first, first+int64(c.slot.rows), err)
+		}
+	}
+	c.page = c.leaf.pageOf(int(row - c.segment.Start))
+	c.start = c.segment.Start + int64(c.page.first)
+	c.end = c.start + int64(c.page.rows)
+	return nil
+}
+
+// seekSlot moves to the leaf that holds a row, without reading it.
+func (c *cursor) seekSlot(row int64) (err error) {
+	if row < 0 || row >= c.version.rows {
+		return fmt.Errorf("row %d is outside the dataset's %d", row, c.version.rows)
+	}
+	c.leaf, c.start, c.end = nil, 0, 0
+	if c.segment == nil || row < c.segment.Start || row >= c.segment.End {
+		s := findSegment(c.segments, row)
+		if c.table, err = c.Column.table(c.ctx, s); err != nil {
+			return c.errorAt(s.Start, s.End, err)
+		}
+		c.segment = s
+	}
+	c.slot = c.table.slotOf(int(row - c.segment.Start))
+	return nil
+}
+
+// data returns the verified bytes of the current page.
+func (c *cursor) data() ([]byte, error) {
+	if first := c.page.mapped.Load(); first != nil {
+		return unsafe.Slice(first, c.page.length), nil
+	}
+	data, err := c.load()
+	if err != nil {
+		return nil, c.errorAt(c.start, c.end, err)
+	}
+	return data, nil
+}
+
+func (c *cursor) load() ([]byte, error) {
+	p, d := c.page, c.version.dataset
+	if data, ok := c.fetched[p]; ok || p.length == 0 {
+		return data, nil
+	}
+	key := c.table.chunks[p.object]
+	var object, data []byte
+	var err error
+	// A lone file is copied for its decoder anyway, and reading it keeps it out of the process's resident size.
+	if d.mapper != nil && !p.loneFile() {
+		if object, err = d.mapper.Map(key); err != nil {
+			return nil, d.readError(key, err)
+		}
+	}
+	switch end := p.offset + int64(p.padded()); {
+	case object == nil:
+		data, err = d.readBlock(c.ctx, key, p.extent)
+	case end > int64(len(object)):
+		err = d.readError(key, io.ErrUnexpectedEOF)
+	default:
+		meterOf(c.ctx).request()
+		data, err = d.verify(key, p.extent, object[p.offset:end])
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !p.wellFormed(data, c.DType) {
+		return nil, d.corrupt(key, fmt.Errorf("the page at offset %d is malformed", p.offset))
+	}
+	if object != nil {
+		p.mapped.Store(&data[0])
+	} else {
+		if c.fetched == nil {
+			c.fetched = map[*page][]byte{}
+		}
+		c.fetched[p] = data
+	}
+	return data, nil
+}
+
+func (p *page) loneFile() bool { return p.encoding == encodingFiles && p.rows == 1 }
+
+// wellFormed checks what a checksum cannot: that whoever wrote the page kept its offsets and codes in range.
+func (p *page) wellFormed(data []byte, d column.DType) bool {
+	body := data[p.nullBytes():]
+	switch p.encoding {
+	case encodingStrings:
+		return openStrings(body, p.elems()).valid()
+	case encodingDictionary:
+		largest := int(slices.Max(body[:p.rows]))
+		if p.width == 2 {
+			largest = int(slices.Max(column.As[uint16](body[:2*p.rows])))
+		}
+		return largest < p.distinct && p.dictionary(data).valid()
+	case encodingPlain:
+		return d != column.Bool || len(body) == 0 || slices.Max(body) <= 1
+	case encodingNarrow:
+		return d != column.Bool || p.Keys.Hi <= 1 && slices.Max(body) <= 1
+	}
+	return true
+}
+
+func (c *Column) errorAt(from, to int64, err error) error {
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	if to-from == 1 {
+		return fmt.Errorf("tensor %q, row %d: %w", c.Name, from, err)
+	}
+	return fmt.Errorf("tensor %q, rows %d to %d: %w", c.Name, from, to-1, err)
+}

@@ -1,0 +1,68 @@
+package tensorstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/objstore"
+)
+
+// foreignFormats are recognised by a name at the top of their folder.
+var foreignFormats = []struct {
+	name  string
+	marks []string
+}{
+	{"Deep Lake", []string{"dataset_meta.json", "version_control_info.json", "_deeplake_log"}},
+	{"Lance", []string{"_versions", "_latest.manifest"}},
+	{"Zarr", []string{".zarray", ".zgroup", "zarr.json"}},
+}
+
+// Exists reports whether a store holds a dataset, without opening it.
+func Exists(ctx context.Context, store objstore.Store) bool {
+	return store.ReadAt(ctx, entryKey(1), make([]byte, 1), 0) == nil
+}
+
+// whyNoDataset explains a store that has no log.
+func whyNoDataset(ctx context.Context, store objstore.Store) error {
+	names, err := store.List(ctx, "")
+	if errors.Is(err, syscall.ENOTDIR) {
+		return fault.New(fault.ErrNotFound, "no dataset at %q: it is a file, and a dataset is a folder made by tql import", store)
+	}
+	if err != nil {
+		return err
+	}
+	for _, format := range foreignFormats {
+		if slices.ContainsFunc(format.marks, func(mark string) bool { return slices.Contains(names, mark) }) {
+			return fault.New(fault.ErrNotFound, "%q is a %s dataset, not a TensorQL one: "+
+				"save its arrays as .npy files or image folders, and bring them in with tql import", store, format.name)
+		}
+	}
+	switch {
+	case len(names) == 0:
+		return fault.New(fault.ErrNotFound, "no dataset at %q: the folder is missing or empty", store)
+	case !slices.ContainsFunc(names, isForeign):
+		return fault.New(fault.ErrNotFound, "no dataset at %q: nothing was committed there, as when its first import is cut short", store)
+	}
+	return fault.New(fault.ErrNotFound, "no dataset at %q: the folder holds other files; make a dataset of them with tql import", store)
+}
+
+// checkVacant keeps a new dataset out of a folder that holds someone's files.
+func checkVacant(ctx context.Context, store objstore.Store) error {
+	names, err := store.List(ctx, "")
+	if err != nil {
+		return fmt.Errorf("cannot create a dataset at %q: %w", store, err)
+	}
+	if i := slices.IndexFunc(names, isForeign); i >= 0 {
+		return fault.New(fault.ErrConflict, "cannot create a dataset at %q: the folder holds other files, such as %q", store, names[i])
+	}
+	return nil
+}
+
+func isForeign(name string) bool {
+	return !strings.HasPrefix(name, ".") && !slices.Contains([]string{chunkFolder, versionFolder, logFolder, "lost+found"}, name)
+}

@@ -1,0 +1,151 @@
+package tensorstore
+
+import (
+	"slices"
+
+	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/kernel"
+)
+
+// gather copies rows, given in any order, to the empty vector dst.
+func (c *cursor) gather(rows []int64, dst *column.Vector) error {
+	switch {
+	case c.Encoded || c.Rank() == 0 && c.DType.IsString():
+		return c.gatherStrings(rows, dst)
+	case c.Rank() > 0:
+		return c.gatherSamples(rows, dst)
+	}
+	dst.Len = len(rows)
+	dst.Data = slices.Grow(dst.Data, dst.Len*c.DType.Size())[:dst.Len*c.DType.Size()]
+	switch c.DType.Size() {
+	case 1:
+		return gatherScalars(c, rows, dst.Data, &dst.Nulls)
+	case 2:
+		return gatherScalars(c, rows, column.As[uint16](dst.Data), &dst.Nulls)
+	case 4:
+		return gatherScalars(c, rows, column.As[uint32](dst.Data), &dst.Nulls)
+	}
+	return gatherScalars(c, rows, column.As[uint64](dst.Data), &dst.Nulls)
+}
+
+// locate moves to a row and returns its page's data and its place there, or ok == false if it is NULL.
+func (c *cursor) locate(row int64) (data []byte, at int, ok bool, err error) {
+	if row < 0 {
+		return nil, 0, false, nil
+	}
+	if err := c.seek(row); err != nil {
+		return nil, 0, false, err
+	}
+	if at = int(row - c.start); c.page.nulls.Get(at) {
+		return nil, 0, false, nil
+	}
+	data, err = c.data()
+	return data, at, err == nil, err
+}
+
+func gatherScalars[T unsigned](c *cursor, rows []int64, dst []T, nulls *column.Bits) error {
+	for i := 0; i < len(rows); {
+		data, _, ok, err := c.locate(rows[i])
+		if err != nil {
+			return err
+		}
+		if !ok {
+			dst[i] = 0
+			nulls.Set(i)
+			i++
+			continue
+		}
+		// Take all the following rows that lie in this page, if none of them can be NULL.
+		p, end := c.page, i+1
+		for p.nulls == nil && end < len(rows) && uint64(rows[end]-c.start) < uint64(p.rows) {
+			end++
+		}
+		if p.encoding == encodingPlain {
+			values := column.As[T](data)
+			for k, row := range rows[i:end] {
+				dst[i+k] = values[row-c.start]
+			}
+			c.bytes += (end - i) * c.DType.Size()
+		} else {
+			base := p.base(c.DType)
+			for k, row := range rows[i:end] {
+				dst[i+k] = T(base + p.narrowAt(data, int(row-c.start)))
+			}
+			c.bytes += (end - i) * int(p.width)
+		}
+		i = end
+	}
+	return nil
+}
+
+func (c *cursor) gatherStrings(rows []int64, dst *column.Vector) error {
+	dst.Strs = slices.Grow(dst.Strs, len(rows))
+	for _, row := range rows {
+		data, at, ok, err := c.locate(row)
+		if err != nil {
+			return err
+		}
+		if !ok {
+			dst.AppendNull()
+			continue
+		}
+		var s string
+		switch p := c.page; p.encoding {
+		case encodingFiles:
+			s = p.file(data, at)
+			dst.Push(dst.Len, p.layout.Shape(at))
+		case encodingDictionary:
+			s = string(p.dictionary(data).at(int(p.narrowAt(data, at))))
+		default:
+			s = string(openStrings(data, p.rows).at(at))
+		}
+		c.bytes += len(s)
+		dst.Strs = append(dst.Strs, s)
+		dst.Len++
+	}
+	return nil
+}
+
+// gatherSamples finds a run of samples before copying any, so that the copy can prefetch.
+func (c *cursor) gatherSamples(rows []int64, dst *column.Vector) error {
+	c.reserve(dst, len(rows))
+	size := c.DType.Size()
+	var room [128][]byte
+	pieces, pending := room[:0], 0
+	flush := func() {
+		if pending > 0 {
+			flat := dst.Elems
+			had := len(flat.Data)
+			flat.Data = slices.Grow(flat.Data, pending)[:had+pending]
+			kernel.Gather(flat.Data[had:], pieces)
+			flat.Len += pending / size
+			c.bytes += pending
+		}
+		pieces, pending = room[:0], 0
+	}
+	for _, row := range rows {
+		data, at, ok, err := c.locate(row)
+		switch p := c.page; {
+		case err != nil:
+			return err
+		case !ok:
+			dst.AppendNull()
+		case p.encoding != encodingPlain || p.elemNulls:
+			flush()
+			sample, bytes := p.slice(data, c.DType, at, at+1)
+			dst.Append(sample, 0, 1)
+			c.bytes += bytes
+		default:
+			shape := p.layout.Shape(at)
+			piece := data[p.layout.Offset(at)*size:][:column.Volume(shape)*size]
+			dst.Push(dst.Len, shape)
+			dst.Len++
+			pieces, pending = append(pieces, piece), pending+len(piece)
+			if len(pieces) == len(room) {
+				flush()
+			}
+		}
+	}
+	flush()
+	return nil
+}

@@ -1,0 +1,168 @@
+package tensorstore
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/tensorql/tensorql/internal/objstore"
+	"github.com/tensorql/tensorql/tensorstore/internal/wire"
+)
+
+// FormatVersion is the version of the format that this build reads and writes.
+const FormatVersion = 1
+
+const (
+	magic      = "TQLD"
+	logFolder  = "log"
+	hintKey    = logFolder + "/hint"
+	mainBranch = "branch/main"
+)
+
+// entry is one step of the log. It lists every name in force, so the newest entry is all that opening needs.
+type entry struct {
+	number int64
+	id     id             // tells a writer its own entry from a rival's
+	refs   map[string]ref // such as "branch/main" to a manifest
+}
+
+func entryKey(number int64) string { return fmt.Sprintf("%s/%020d", logFolder, number) }
+
+func (e entry) encode() []byte {
+	var w wire.Writer
+	w.Raw([]byte(magic))
+	w.Int(FormatVersion)
+	w.Texts(nil) // features
+	w.Uint(uint64(e.number))
+	w.Raw(e.id[:])
+	w.Int(len(e.refs))
+	for _, name := range slices.Sorted(maps.Keys(e.refs)) {
+		w.Text(name)
+		e.refs[name].encode(&w)
+	}
+	w.Fixed(xxh3.Hash(w.Data))
+	return w.Data
+}
+
+// tooNewError is a sound entry that a later release wrote.
+type tooNewError struct{ needs string }
+
+func (e tooNewError) Error() string {
+	return "it needs " + e.needs + ", which this release of TensorQL does not have; upgrade to open it"
+}
+
+func decodeEntry(data []byte) (e entry, err error) {
+	end := len(data) - 8
+	if end < len(magic) || !bytes.HasPrefix(data, []byte(magic)) {
+		return e, errors.New("it does not start as a log entry does")
+	}
+	if xxh3.Hash(data[:end]) != binary.LittleEndian.Uint64(data[end:]) {
+		return e, errors.New("its checksum does not match")
+	}
+	r := wire.NewReader(data[len(magic):end])
+	if version := r.Int(math.MaxInt32); version > FormatVersion {
+		return e, tooNewError{fmt.Sprintf("format version %d", version)}
+	}
+	if features := r.Texts(); len(features) > 0 && !r.Failed() {
+		return e, tooNewError{fmt.Sprintf("the feature %q", features[0])}
+	}
+	e.number = r.Size()
+	r.Raw(e.id[:])
+	e.refs = map[string]ref{}
+	for range r.Count(len(id{})) {
+		name := r.Text()
+		e.refs[name] = decodeRef(r)
+	}
+	if _, ok := e.refs[mainBranch]; !ok {
+		r.Fail("it has no main branch")
+	}
+	return e, r.Finish()
+}
+
+// readEntry reports whether the object at key exists, and what it holds.
+func (d *Dataset) readEntry(ctx context.Context, key string) (entry, bool, error) {
+	data, err := d.store.Get(ctx, key)
+	if errors.Is(err, fs.ErrNotExist) {
+		return entry{}, false, nil
+	}
+	if err != nil {
+		return entry{}, false, err
+	}
+	e, err := decodeEntry(data)
+	if err == nil && key != hintKey && key != entryKey(e.number) {
+		err = fmt.Errorf("it calls itself entry %d", e.number)
+	}
+	switch {
+	case errors.As(err, new(tooNewError)):
+		return e, true, fmt.Errorf("cannot open %q: %w", d.store, err)
+	case err != nil:
+		return e, true, d.corrupt(key, err)
+	}
+	return e, true, nil
+}
+
+// findNewest probes forward from a known entry, or else from the hint, in growing and then shrinking steps.
+// Entries are numbered without gaps and never deleted, so this needs no listing.
+func (d *Dataset) findNewest(ctx context.Context, newest entry) (entry, error) {
+	if newest.number == 0 {
+		// The hint only saves probes, so an unreadable one is passed over.
+		if hint, ok, err := d.readEntry(ctx, hintKey); ok && err == nil {
+			key := entryKey(hint.number)
+			if newest, ok, err = d.readEntry(ctx, key); err != nil {
+				return newest, err
+			} else if !ok {
+				return newest, d.readError(key, fs.ErrNotExist)
+			}
+		}
+	}
+	for step, growing := int64(1), true; step > 0; {
+		e, ok, err := d.readEntry(ctx, entryKey(newest.number+step))
+		if err != nil {
+			return newest, err
+		}
+		if ok {
+			newest = e
+		}
+		if growing = growing && ok; growing {
+			step *= 2
+		} else {
+			step /= 2
+		}
+	}
+	return newest, nil
+}
+
+// errUnclear marks a commit that may have landed, and whose objects must therefore stay.
+var errUnclear = errors.New("the commit may or may not have landed; open the dataset to see")
+
+// appendEntry reports whether e became part of the log. It does not if another writer took its number.
+func (d *Dataset) appendEntry(ctx context.Context, e entry) (bool, error) {
+	if err := ctx.Err(); err != nil {
+		return false, err
+	}
+	// From here on, stopping would only leave the outcome unknown.
+	ctx = context.WithoutCancel(ctx)
+	data := e.encode()
+	if putErr := d.store.PutIfAbsent(ctx, entryKey(e.number), data); putErr != nil {
+		// Even "it exists" may be the answer to a retry of our own request.
+		found, ok, err := d.readEntry(ctx, entryKey(e.number))
+		switch {
+		case err != nil || errors.Is(putErr, objstore.ErrNotDurable):
+			return false, fmt.Errorf("%w: %w", errUnclear, errors.Join(putErr, err))
+		case !ok:
+			return false, putErr
+		case found.id != e.id:
+			return false, nil
+		}
+	}
+	_ = d.store.Put(ctx, hintKey, data)
+	return true, nil
+}

@@ -1,0 +1,99 @@
+package tensorstore
+
+import (
+	"context"
+
+	"github.com/tensorql/tensorql/internal/column"
+)
+
+// Test is a condition on one column that pages can be checked against in their stored form.
+type Test struct {
+	// Keys holds the keys that pass, and Null says whether a NULL row does.
+	Keys column.KeySet
+	Null bool
+	// Loose means that rows outside Keys fail, but that those inside may fail too. Tests of tensors, which pass
+	// if some element does, and of text, whose keys are prefixes, are loose.
+	Loose bool
+
+	// Strings, if set, decides a loose test of scalar text. It returns the strings that pass.
+	Strings func(*column.Vector) (column.Bits, error)
+	// Substring, if set, is what Strings looks for.
+	Substring string
+}
+
+// Verdict is what statistics say of a test.
+type Verdict uint8
+
+// The verdicts.
+const (
+	Maybe Verdict = iota
+	NoRows
+	AllRows
+)
+
+// Judge says whether none, all or perhaps some of the rows that s describes pass.
+func (t *Test) Judge(s Stats) Verdict {
+	nanPasses := s.NaNs > 0 && t.Keys.Has(column.NaNKey)
+	switch {
+	case len(t.Keys.Overlapping(s.Keys)) == 0 && !nanPasses && (s.Nulls == 0 || !t.Null):
+		return NoRows
+	case !t.Loose && t.Keys.Covers(s.Keys) && (s.NaNs == 0 || nanPasses) && (s.Nulls == 0 || t.Null):
+		return AllRows
+	}
+	return Maybe
+}
+
+// Match clears the bits of alive, which stand for rows from..to of one segment, whose rows fail the test.
+// A loose test without Strings uses statistics alone and reads no page. With prune false, statistics are not used.
+func (c *Column) Match(ctx context.Context, t *Test, from, to int64, alive column.Bits, prune bool) error {
+	cur, err := c.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer cur.close()
+	judge := func(s Stats) Verdict {
+		if !prune {
+			return Maybe
+		}
+		return t.Judge(s)
+	}
+	var m matcher
+	for row, end := from, from; row < to; row = end {
+		at := int(row - from)
+		if cur.leaf == nil || row >= cur.segment.Start+int64(cur.slot.first+cur.slot.rows) {
+			if err := cur.seekSlot(row); err != nil {
+				return err
+			}
+			end = min(to, cur.segment.Start+int64(cur.slot.first+cur.slot.rows))
+			if !alive.AnyIn(at, int(end-from)) || cur.settle(judge(cur.slot.Stats), alive, at, int(end-row)) {
+				continue
+			}
+		}
+		if err := cur.seek(row); err != nil {
+			return err
+		}
+		end = min(to, cur.end)
+		n := int(end - row)
+		if !alive.AnyIn(at, at+n) || cur.settle(judge(cur.page.Stats), alive, at, n) || t.Loose && t.Strings == nil {
+			continue
+		}
+		passing, err := m.match(&cur, t, int(row-cur.start), int(end-cur.start))
+		if err != nil {
+			return err
+		}
+		alive.Keep(at, n, passing)
+	}
+	return nil
+}
+
+// settle applies a verdict to n rows and reports whether that decided them.
+func (c *cursor) settle(v Verdict, alive column.Bits, at, n int) bool {
+	if v == Maybe {
+		return false
+	}
+	if v == NoRows {
+		alive.Keep(at, n, nil)
+	}
+	c.pruned++
+	return true
+}

@@ -1,0 +1,126 @@
+package tensorstore
+
+import (
+	"context"
+	"sort"
+	"sync/atomic"
+
+	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/tensorstore/internal/wire"
+)
+
+// table is the root of one tensor's page table in one segment.
+type table struct {
+	object id       // holds the root and the leaves
+	chunks []string // the keys of the objects that hold pages
+	leaves []leafSlot
+}
+
+// leafSlot is the root's entry for a leaf, and the leaf's place in the cache.
+type leafSlot struct {
+	first, rows int
+	extent
+	Stats
+
+	leaf atomic.Pointer[leaf]
+	used atomic.Bool
+}
+
+// leaf lists the pages of a run of rows.
+type leaf struct {
+	pages []page
+	step  int // the rows of every page but the last, or 0 if they differ
+	size  int64
+}
+
+func (t *table) decode(r *wire.Reader, rows int) {
+	for range r.Count(len(id{})) {
+		var chunk id
+		r.Raw(chunk[:])
+		t.chunks = append(t.chunks, chunk.key(chunkFolder))
+	}
+	t.leaves = make([]leafSlot, r.Count(14))
+	first := 0
+	for i := range t.leaves {
+		s := &t.leaves[i]
+		s.first, s.rows = first, r.Int(maxSegmentRows)
+		s.extent, s.Stats = decodeExtent(r, maxMetadataBytes), decodeStats(r)
+		first += s.rows
+	}
+	if first != rows {
+		r.Fail("its leaves hold %d rows, not %d", first, rows)
+	}
+}
+
+func (t *table) slotOf(row int) *leafSlot {
+	return &t.leaves[sort.Search(len(t.leaves), func(i int) bool { return row < t.leaves[i].first+t.leaves[i].rows })]
+}
+
+func (l *leaf) decode(r *wire.Reader, t column.Type, s *leafSlot, chunks int) {
+	l.pages = make([]page, r.Count(16))
+	first := s.first
+	for i := range l.pages {
+		p := &l.pages[i]
+		if p.decode(r, t, chunks); r.Failed() {
+			return
+		}
+		p.first = first
+		first += p.rows
+		l.size += int64(p.memSize())
+		if i == 0 {
+			l.step = p.rows
+		} else if l.pages[i-1].rows != l.step || p.rows > l.step {
+			l.step = 0
+		}
+	}
+	if first != s.first+s.rows {
+		r.Fail("its pages hold %d rows, not %d", first-s.first, s.rows)
+	}
+}
+
+func (l *leaf) pageOf(row int) *page {
+	if l.step > 0 {
+		return &l.pages[uint32(row-l.pages[0].first)/uint32(l.step)]
+	}
+	return &l.pages[sort.Search(len(l.pages), func(i int) bool { return row < l.pages[i].first })-1]
+}
+
+// table returns the column's page table in a segment.
+func (c *Column) table(ctx context.Context, s *Segment) (*table, error) {
+	if t := s.tables[c.index].Load(); t != nil {
+		return t, nil
+	}
+	d := c.version.dataset
+	type identity struct {
+		ref
+		tensor int
+		rows   int64
+	}
+	at := identity{s.node.part(c.id).table, c.id, s.node.rows}
+	shared, ok := d.tables.Load(at)
+	if !ok {
+		t := &table{object: at.object}
+		if err := d.readMetadata(ctx, chunkFolder, at.ref, func(r *wire.Reader) { t.decode(r, int(at.rows)) }); err != nil {
+			return nil, err
+		}
+		shared, _ = d.tables.LoadOrStore(at, t)
+	}
+	s.tables[c.index].Store(shared.(*table))
+	return shared.(*table), nil
+}
+
+// leaf returns a leaf from the cache, or reads it.
+func (c *Column) leaf(ctx context.Context, t *table, s *leafSlot) (*leaf, error) {
+	if l := s.leaf.Load(); l != nil {
+		if !s.used.Load() {
+			s.used.Store(true)
+		}
+		return l, nil
+	}
+	d, l := c.version.dataset, new(leaf)
+	err := d.readMetadata(ctx, chunkFolder, ref{t.object, s.extent}, func(r *wire.Reader) { l.decode(r, c.Type, s, len(t.chunks)) })
+	if err != nil {
+		return nil, err
+	}
+	return d.leaves.admit(s, l), nil
+}
