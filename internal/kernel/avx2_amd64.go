@@ -39,7 +39,7 @@ func dotNormAVX2(a []float32, b []float32) (dot float32, aa float32)
 func squaredL2AVX2(a []float32, b []float32) (sum float32)
 
 //go:noescape
-func prefetchAVX2(piece []byte)
+func gatherAVX2(dst []byte, src [][]byte, most int) (pieces int, bytes int)
 
 //go:noescape
 func blendAVX2(dst []uint8, src []uint8, width int, counts []int32, steps []int32)

@@ -8,12 +8,15 @@ import (
 func TestGather(t *testing.T) {
 	eachTwin(t, func(t *testing.T, s *source) {
 		for range trials {
-			pool := s.bytes(4096)
+			pool := s.bytes(maxGatherBytes + 1)
 			pieces := make([][]byte, s.IntN(30))
 			for i := range pieces {
 				if n := s.length(); n > 0 {
 					pieces[i] = pool[s.IntN(len(pool)-n+1):][:n]
 				}
+			}
+			if len(pieces) > 0 && s.IntN(4) == 0 {
+				pieces[s.IntN(len(pieces))] = pool[s.IntN(2):]
 			}
 			want := bytes.Join(pieces, nil)
 			got := s.bytes(len(want))
@@ -21,6 +24,18 @@ func TestGather(t *testing.T) {
 				t.Fatalf("%d pieces were gathered wrongly", len(pieces))
 			}
 		}
+	})
+}
+
+func TestGatherNeverWritesPastDst(t *testing.T) {
+	eachTwin(t, func(t *testing.T, _ *source) {
+		all, piece := make([]byte, 300), bytes.Repeat([]byte{1}, 100)
+		defer func() {
+			if recover() == nil || all[250] != 0 {
+				t.Error("300 bytes were gathered into 250")
+			}
+		}()
+		Gather(all[:250], [][]byte{piece, piece, piece})
 	})
 }
 

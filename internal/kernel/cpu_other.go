@@ -20,6 +20,6 @@ func sumF32AVX2([]float32) float64                         { panic(noAVX2) }
 func dotAVX2(_, _ []float32) float32                       { panic(noAVX2) }
 func dotNormAVX2(_, _ []float32) (dot, aa float32)         { panic(noAVX2) }
 func squaredL2AVX2(_, _ []float32) float32                 { panic(noAVX2) }
-func prefetchAVX2([]byte)                                  { panic(noAVX2) }
+func gatherAVX2([]byte, [][]byte, int) (pieces, bytes int) { panic(noAVX2) }
 func blendAVX2(_, _ []uint8, _ int, _, _ []int32)          { panic(noAVX2) }
 func transposeTileAVX2(_, _ *uint8, _, _ int)              { panic(noAVX2) }

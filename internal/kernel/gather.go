@@ -1,18 +1,20 @@
 package kernel
 
+// The assembly takes pieces from a cache line up to the size at which the processor's own prefetcher does as well.
 const (
-	gatherAhead = 4    // pieces between the one prefetched and the one copied
-	gatherBytes = 1024 // past this much of a piece, the processor's own prefetcher has caught on
+	minGatherBytes = 64
+	maxGatherBytes = 16 << 10
 )
 
-// Gather copies the pieces of src end to end into dst, which must have room for them.
+// Gather copies the pieces of src end to end into dst, which must have room for them and overlap none.
 func Gather(dst []byte, src [][]byte) {
-	for i, piece := range src {
-		if useAVX2 && i+gatherAhead < len(src) {
-			next := src[i+gatherAhead]
-			prefetchAVX2(next[:min(len(next), gatherBytes)])
+	for len(src) > 0 {
+		pieces, bytes := 1, len(src[0])
+		if useAVX2 && bytes >= minGatherBytes && bytes <= min(maxGatherBytes, len(dst)) {
+			pieces, bytes = gatherAVX2(dst, src, maxGatherBytes)
+		} else {
+			copy(dst, src[0])
 		}
-		copy(dst[:len(piece)], piece)
-		dst = dst[len(piece):]
+		dst, src = dst[bytes:], src[pieces:]
 	}
 }
