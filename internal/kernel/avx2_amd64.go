@@ -46,3 +46,6 @@ func blendAVX2(dst []uint8, src []uint8, width int, counts []int32, steps []int3
 
 //go:noescape
 func transposeTileAVX2(dst *uint8, src *uint8, dstStride int, srcStride int)
+
+//go:noescape
+func feistelAVX2(xs []int64, lowKey uint64, highKey uint64, lowBits uint64, highs uint64, mixA uint64, mixB uint64)

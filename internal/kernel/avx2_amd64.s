@@ -1221,3 +1221,64 @@ TEXT ·transposeTileAVX2(SB), NOSPLIT, $256-32
 	ADDQ           DX, AX
 	VZEROUPPER
 	RET
+
+// func feistelAVX2(xs []int64, lowKey uint64, highKey uint64, lowBits uint64, highs uint64, mixA uint64, mixB uint64)
+// Requires: AVX, AVX2
+TEXT ·feistelAVX2(SB), NOSPLIT, $0-72
+	MOVQ         xs_base+0(FP), AX
+	MOVQ         xs_len+8(FP), CX
+	LEAQ         lowKey+24(FP), DX
+	VPBROADCASTQ (DX), Y0
+	LEAQ         highKey+32(FP), DX
+	VPBROADCASTQ (DX), Y1
+	LEAQ         lowBits+40(FP), DX
+	VPBROADCASTQ (DX), Y2
+	LEAQ         highs+48(FP), DX
+	VPBROADCASTQ (DX), Y3
+	LEAQ         mixA+56(FP), DX
+	VPBROADCASTQ (DX), Y4
+	LEAQ         mixB+64(FP), DX
+	VPBROADCASTQ (DX), Y5
+	VPXOR        Y6, Y6, Y6
+	VPCMPEQD     Y6, Y6, Y6
+	VPSLLVQ      Y2, Y6, Y6
+	SUBQ         $+4, CX
+	JL           group_end
+
+group:
+	VMOVDQU  (AX), Y7
+	VPSRLVQ  Y2, Y7, Y8
+	VPXOR    Y0, Y8, Y9
+	VPMULUDQ Y4, Y9, Y9
+	VPXOR    Y0, Y9, Y9
+	VPSRLQ   $0x20, Y9, Y10
+	VPXOR    Y10, Y9, Y9
+	VPMULUDQ Y5, Y9, Y9
+	VPSRLQ   $0x20, Y9, Y10
+	VPXOR    Y10, Y9, Y9
+	VPADDQ   Y9, Y7, Y7
+	VPANDN   Y7, Y6, Y7
+	VPXOR    Y1, Y7, Y9
+	VPMULUDQ Y4, Y9, Y9
+	VPXOR    Y1, Y9, Y9
+	VPSRLQ   $0x20, Y9, Y10
+	VPXOR    Y10, Y9, Y9
+	VPMULUDQ Y5, Y9, Y9
+	VPSRLQ   $0x20, Y9, Y10
+	VPXOR    Y10, Y9, Y9
+	VPMULUDQ Y3, Y9, Y9
+	VPSRLQ   $0x20, Y9, Y9
+	VPADDD   Y9, Y8, Y8
+	VPSUBD   Y3, Y8, Y9
+	VPMINUD  Y9, Y8, Y8
+	VPSLLVQ  Y2, Y8, Y8
+	VPOR     Y7, Y8, Y8
+	VMOVDQU  Y8, (AX)
+	ADDQ     $+32, AX
+	SUBQ     $+4, CX
+	JGE      group
+
+group_end:
+	ADDQ $+4, CX
+	VZEROUPPER
+	RET

@@ -117,3 +117,8 @@ func BenchmarkBlend(b *testing.B) {
 	src, dst := filled[uint8]((rows+2)*width), make([]uint8, rows*width)
 	benchTwins(b, len(dst), func() { f.Blend(dst, src, width) })
 }
+
+func BenchmarkFeistelPass(b *testing.B) {
+	xs := make([]int64, 128)
+	benchTwins(b, 8*len(xs), func() { FeistelPass(xs, 1<<60-1, 3<<50-1, 8, 235) })
+}

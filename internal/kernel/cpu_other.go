@@ -23,3 +23,4 @@ func squaredL2AVX2(_, _ []float32) float32                 { panic(noAVX2) }
 func gatherAVX2([]byte, [][]byte, int) (pieces, bytes int) { panic(noAVX2) }
 func blendAVX2(_, _ []uint8, _ int, _, _ []int32)          { panic(noAVX2) }
 func transposeTileAVX2(_, _ *uint8, _, _ int)              { panic(noAVX2) }
+func feistelAVX2(_ []int64, _, _, _, _, _, _ uint64)       { panic(noAVX2) }

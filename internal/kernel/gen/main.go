@@ -37,6 +37,7 @@ func main() {
 	gather()
 	blend()
 	transpose()
+	feistel()
 	build.Generate()
 
 	// When 16 registers are too few, avo silently takes those of AVX-512.

@@ -1,6 +1,10 @@
 package order
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/tensorql/tensorql/internal/kernel"
+)
 
 const (
 	golden = 0x9e3779b97f4a7c15
@@ -18,20 +22,19 @@ func derive(key, n uint64) uint64 {
 
 // A permutation of [0, n) is a keyed Feistel network with cycle walking.
 //
-// A number is split into its low bits and the rest. Each round adds a hash of one part to the other,
-// modulo that part's range. The high range need not be a power of two, so the network covers only about
-// sqrt(n) numbers too many, and walking is rare. Unlike xor, adding reaches the odd permutations too.
+// The range of a number's high part need not be a power of two, so the network covers only about
+// sqrt(n) numbers too many, and walking is rare.
 type permutation struct {
 	n, key  uint64
 	lowBits int
-	highs   uint64 // the range of the high part
+	highs   uint32 // the range of the high part
 	passes  int    // of two rounds each
 }
 
 func newPermutation(n int64, key uint64) permutation {
 	last := uint64(max(n, 1) - 1)
 	width := bits.Len64(last)
-	p := permutation{n: uint64(n), key: key, lowBits: width / 2, highs: last>>(width/2) + 1}
+	p := permutation{n: uint64(n), key: key, lowBits: width / 2, highs: uint32(last>>(width/2)) + 1}
 	// Two numbers keep their distance through a pass about once in sqrt(n), so small ranges need more passes.
 	switch {
 	case width <= 6:
@@ -56,23 +59,7 @@ func (p *permutation) apply(xs []int64) {
 
 // encrypt takes all of xs through one pass at a time, so that the processor overlaps their multiplications.
 func (p *permutation) encrypt(xs []int64) {
-	key, shift, highs := p.key, uint(p.lowBits)&63, p.highs
-	mask := uint64(1)<<shift - 1
-	for range p.passes {
-		lowKey, highKey := derive(key, 0), derive(key, 1)
-		key = highKey
-		for i, x := range xs {
-			high := uint64(x) >> shift
-			low := (uint64(x) + hash(high^lowKey)) & mask
-			high += hash(low^highKey) * highs >> 32
-			high = min(high, high-highs) // modulo highs: the difference wraps unless high is too large
-			xs[i] = int64(high<<shift | low)
-		}
+	for i := range uint64(p.passes) {
+		kernel.FeistelPass(xs, derive(p.key, 2*i), derive(p.key, 2*i+1), p.lowBits, p.highs)
 	}
-}
-
-// hash returns 32 bits, enough for either part of a number below maxRows.
-func hash(x uint64) uint64 {
-	x *= mixA
-	return (x ^ x>>32) * mixB >> 32
 }

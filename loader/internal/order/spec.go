@@ -15,7 +15,7 @@ const DefaultLanes = 192
 const (
 	maxBlockBytes    = 1 << 20
 	minBlocksPerLane = 4
-	maxRows          = 1 << 61 // leaves room to add row counts
+	maxRows          = 1 << 61 // keeps the Feistel halves within 31 bits, and leaves room to add row counts
 )
 
 // A Spec fixes the order of every epoch.
