@@ -18,6 +18,9 @@ type Def struct {
 	Example   string // an expression over constants
 	Result    string // its value as JSON
 
+	ShapeOnly    bool // the kernel reads only Len, Nulls and Layout of its first argument, which may lack Elems
+	TakesEncoded bool // the kernel takes image files as they are stored
+
 	// Bind checks the arguments and picks a kernel. It may replace a constant in args by the value that
 	// the kernel really uses, such as a class name by its id; the kernel is then given the new one.
 	Bind func(args []Arg) (Bound, error)
@@ -25,7 +28,7 @@ type Def struct {
 
 // Arg is what is known of an argument before any row is read.
 type Arg struct {
-	Type    column.Type    // never Encoded: images are decoded first
+	Type    column.Type    // Encoded only if the Def is ShapeOnly or TakesEncoded
 	Const   *column.Vector // its one row, if it is the same for all rows
 	Literal bool           // written out in the query, as opposed to a parameter or a computed constant
 	Name    string         // "axis" in axis=0
@@ -35,6 +38,16 @@ type Arg struct {
 type Bound struct {
 	Type column.Type
 	Eval Kernel
+
+	// What a scan can use when the first argument is scalar text. Either may be empty.
+	Substring string // the function is true exactly where the text contains this
+	Prefix    string // the function is true only where the text starts with this
+
+	// Survey, if set, must be given every row of the first argument in the whole version, once, before Eval runs.
+	// It may run on many goroutines at once, and the order of the batches does not matter.
+	Survey func(*column.Vector)
+
+	fusion
 }
 
 // Kernel computes n > 0 rows. Each argument has n rows or, if it is the same for all, one. It returns n rows,

@@ -1,0 +1,335 @@
+package function
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/kernel"
+)
+
+func vectorFunctions() []builtin {
+	const holes = " It is NULL if an element is."
+	return []builtin{{
+		name: "DOT", min: 2, max: 2, bind: bindDot,
+		signature: "DOT(a, b)",
+		doc:       "The dot product of two vectors, or of each vector along the last axis of `a` with the vector `b`. Integers give an exact integer." + holes,
+		example:   "DOT([1, 2, 3], [4, 5, 6])", result: "32",
+	}, {
+		name: "COSINE_SIMILARITY", min: 2, max: 2, bind: bindCosine,
+		signature: "COSINE_SIMILARITY(a, b)",
+		doc:       "The cosine of the angle between two samples of equal size, from -1 to 1; NULL for a zero vector." + holes,
+		example:   "COSINE_SIMILARITY([3, 4], [1, 0])", result: "0.6",
+	}, {
+		name: "L1_NORM", min: 1, max: 1, axis: true, bind: bindNorm(manhattan{}),
+		signature: "L1_NORM(x [, axis=n])",
+		doc:       "The sum of the magnitudes. `L1_NORM(a - b)` is the Manhattan distance." + holes,
+		example:   "L1_NORM([1.5, -2])", result: "3.5",
+	}, {
+		name: "L2_NORM", min: 1, max: 1, axis: true, bind: bindNorm(euclidean{}),
+		signature: "L2_NORM(x [, axis=n])",
+		doc:       "The square root of the sum of the squares. `L2_NORM(a - b)` is the Euclidean distance." + holes,
+		example:   "L2_NORM([1.5, 2])", result: "2.5",
+	}, {
+		name: "LINF_NORM", min: 1, max: 1, axis: true, bind: bindNorm(chebyshev{}),
+		signature: "LINF_NORM(x [, axis=n])",
+		doc:       "The greatest magnitude." + holes,
+		example:   "LINF_NORM([1, -2.5])", result: "2.5",
+	}, {
+		name: "HAMMING_DISTANCE", min: 2, max: 2, bind: bindHamming,
+		signature: "HAMMING_DISTANCE(a, b)",
+		doc:       "How many elements differ between two samples of equal size." + holes,
+		example:   "HAMMING_DISTANCE([1, 0, 1], [1, 1, 0])", result: "2",
+	}, {
+		name: "MAXSIM", min: 2, max: 2, bind: bindMaxSim,
+		signature: "MAXSIM(document, query)",
+		doc: "The late-interaction score of two lists of vectors: for each vector of `query` its greatest dot product with one of `document`, summed. " +
+			"NULL if `document` is empty." + holes,
+		example: "MAXSIM([[1, 0], [0, 1]], [[0.5, 0.25], [0, 2]])", result: "2.5",
+	}}
+}
+
+// lengthOf picks the length in a shape that two operands must share.
+type lengthOf func(shape []int) int
+
+func lastLength(shape []int) int { return shape[len(shape)-1] }
+
+func unequalLengths(name string, a, b []int) error {
+	return fmt.Errorf("%s needs vectors of equal length, not shapes %s and %s", name, column.FormatShape(a), column.FormatShape(b))
+}
+
+// pair checks that both arguments are tensors whose lengths may agree, and returns the check for each row.
+func (c *call) pair(length lengthOf) (func(args []*column.Vector, row int) error, error) {
+	for i, arg := range c.args {
+		if arg.Type.Rank() == 0 {
+			return nil, c.needs(i, "a tensor", "write a vector as [1, 2, 3]")
+		}
+	}
+	name, a, b := c.name, c.args[0].Type.Shape, c.args[1].Type.Shape
+	if differ(length(a), length(b)) {
+		return nil, &ArgError{Index: 1, Message: unequalLengths(name, a, b).Error()}
+	}
+	return func(args []*column.Vector, row int) error {
+		if a, b := shapeAt(args[0], row), shapeAt(args[1], row); length(a) != length(b) {
+			return unequalLengths(name, a, b)
+		}
+		return nil
+	}, nil
+}
+
+// floatPair is [call.pair] for numbers. It also says whether to compute in float32, and converts the constants to suit.
+func (c *call) floatPair(length lengthOf) (check func([]*column.Vector, int) error, single bool, err error) {
+	if check, err = c.pair(length); err != nil {
+		return nil, false, err
+	}
+	if err := c.numbers(0, 1); err != nil {
+		return nil, false, err
+	}
+	if arithmeticType(c.args...) == column.Float32 {
+		return check, true, c.constantsAs(column.Float32)
+	}
+	return check, false, c.constantsAs(column.Float64)
+}
+
+func dotWide[T float](a, b []T) float64 {
+	var sums [4]float64
+	for b = b[:len(a)]; len(a) >= 4; a, b = a[4:], b[4:] {
+		sums[0] += float64(float64(a[0]) * float64(b[0]))
+		sums[1] += float64(float64(a[1]) * float64(b[1]))
+		sums[2] += float64(float64(a[2]) * float64(b[2]))
+		sums[3] += float64(float64(a[3]) * float64(b[3]))
+	}
+	for i, x := range a {
+		sums[0] += float64(float64(x) * float64(b[i]))
+	}
+	return sums[0] + sums[1] + sums[2] + sums[3]
+}
+
+func dotSingle(a, b []float32) (dot float64) {
+	for from := 0; from < len(a); from += singleBlock {
+		to := min(from+singleBlock, len(a))
+		dot += float64(kernel.DotF32(a[from:to], b[from:to]))
+	}
+	if !trustworthy(math.Abs(dot)) {
+		return dotWide(a, b)
+	}
+	return dot
+}
+
+// dotter returns the dot product of the size elements at i in a with those at j in b.
+func dotter(a, b *column.Vector, single bool) func(i, j, size int) float64 {
+	if single {
+		x, y := values[float32](a), values[float32](b)
+		return func(i, j, size int) float64 { return dotSingle(x[i:i+size], y[j:j+size]) }
+	}
+	x, y := values[float64](a), values[float64](b)
+	return func(i, j, size int) float64 { return dotWide(x[i:i+size], y[j:j+size]) }
+}
+
+func bindDot(c *call) (Bound, error) {
+	t := scalarOf(column.Float64)
+	if c.hasBareNull() {
+		return alwaysNull(t), nil
+	}
+	if c.args[1].Type.Rank() > 1 {
+		return Bound{}, c.needs(1, "a vector as its second argument", "FLATTEN(x) gives one")
+	}
+	var check func([]*column.Vector, int) error
+	var single bool
+	var err error
+	if d := arithmeticType(c.args...); isNumeric(c.dtype(0)) && isNumeric(c.dtype(1)) && !d.IsFloat() {
+		t.DType = d
+		check, err = c.pair(lastLength)
+	} else {
+		check, single, err = c.floatPair(lastLength)
+	}
+	if err != nil {
+		return Bound{}, err
+	}
+	t.Shape = slices.Clone(c.args[0].Type.Shape[:c.args[0].Type.Rank()-1])
+	return Bound{Type: t, Eval: func(args []*column.Vector, n int) (*column.Vector, error) {
+		a, b := args[0], args[1]
+		holed := holedRows(n, a, b)
+		out, err := allocate(t, n, steady(a, b) && !holed.Any(), func(row int) ([]int, bool, error) {
+			if holed.Get(row) {
+				return nil, true, nil
+			}
+			return shapeAt(a, row)[:t.Rank()], false, check(args, row)
+		})
+		if err != nil {
+			return nil, err
+		}
+		if t.DType != column.Float64 {
+			return integerDots(t, a, b, n, holed)
+		}
+		dot, results := dotter(a.Elems, b.Elems, single), column.As[float64](out.Flat().Data)
+		return fill(out, func(row int) error {
+			at, _ := span(a, row)
+			from, to := span(b, row)
+			for k, end := out.Offset(row), out.Offset(row+1); k < end; k++ {
+				results[k] = dot(at, from, to-from)
+				at += to - from
+			}
+			return nil
+		})
+	}}, nil
+}
+
+func integerDots(t column.Type, a, b *column.Vector, n int, holed column.Bits) (*column.Vector, error) {
+	a, err := without(a, n, holed)
+	if err != nil {
+		return nil, err
+	}
+	products, err := lift("DOT", t.DType, nullsWin, integerArithmetic("*", t.DType))([]*column.Vector{a, b}, n)
+	if err != nil {
+		return nil, err
+	}
+	return foldTrailing(t, products, func(r runs) (*column.Vector, error) { return sumIntegers(r, t.DType) })
+}
+
+func bindCosine(c *call) (Bound, error) {
+	t := scalarOf(column.Float64)
+	if c.hasBareNull() {
+		return alwaysNull(t), nil
+	}
+	check, single, err := c.floatPair(staticVolume)
+	if err != nil {
+		return Bound{}, err
+	}
+	return Bound{Type: t, Eval: func(args []*column.Vector, n int) (*column.Vector, error) {
+		a, b := args[0], args[1]
+		if a.Len == 1 {
+			a, b = b, a
+		}
+		out := column.New(column.Float64, n)
+		out.Nulls = holedRows(n, a, b)
+		results, cosine := column.As[float64](out.Data), cosiner(a.Elems, b.Elems, single)
+		return fill(out, func(row int) error {
+			i, end := span(a, row)
+			j, otherEnd := span(b, row)
+			if end-i != otherEnd-j {
+				return check(args, row)
+			}
+			value, defined := cosine(i, j, end-i)
+			if results[row] = min(max(value, -1), 1); !defined {
+				out.Nulls.Set(row)
+			}
+			return nil
+		})
+	}}, nil
+}
+
+// cosiner is like [dotter]. Its result is undefined for a zero vector.
+func cosiner(a, b *column.Vector, single bool) func(i, j, size int) (float64, bool) {
+	if !single {
+		x, y := values[float64](a), values[float64](b)
+		return func(i, j, size int) (float64, bool) { return cosineWide(x[i:i+size], y[j:j+size]) }
+	}
+	x, y := values[float32](a), values[float32](b)
+	known, bb := [2]int{}, 0.0 // a constant is normed once
+	return func(i, j, size int) (float64, bool) {
+		p, q := x[i:i+size], y[j:j+size]
+		if known != [2]int{j, size} {
+			known = [2]int{j, size}
+			_, bb = dotAndNorm(q, q)
+		}
+		if dot, aa := dotAndNorm(p, q); trustworthy(aa) && trustworthy(bb) {
+			return dot / math.Sqrt(aa*bb), true
+		}
+		return cosineWide(p, q)
+	}
+}
+
+func dotAndNorm(a, b []float32) (dot, aa float64) {
+	for from := 0; from < len(a); from += singleBlock {
+		to := min(from+singleBlock, len(a))
+		d, s := kernel.DotNormF32(a[from:to], b[from:to])
+		dot, aa = dot+float64(d), aa+float64(s)
+	}
+	return dot, aa
+}
+
+func cosineWide[T float](a, b []T) (float64, bool) {
+	if aa, bb := dotWide(a, a), dotWide(b, b); min(aa, bb) > 1e-150 && max(aa, bb) < 1e150 {
+		return dotWide(a, b) / math.Sqrt(aa*bb), true
+	}
+	sizeA, sizeB := typed[T](a).maxAbs(0, len(a)), typed[T](b).maxAbs(0, len(b))
+	if sizeA == 0 || sizeB == 0 {
+		return 0, false
+	}
+	var dot, aa, bb float64
+	for i := range a {
+		x, y := float64(a[i])/sizeA, float64(b[i])/sizeB
+		dot, aa, bb = dot+float64(x*y), aa+float64(x*x), bb+float64(y*y)
+	}
+	return dot / math.Sqrt(aa*bb), true
+}
+
+func bindHamming(c *call) (Bound, error) {
+	t := scalarOf(column.Int64)
+	if c.hasBareNull() {
+		return alwaysNull(t), nil
+	}
+	check, err := c.pair(staticVolume)
+	if err != nil {
+		return Bound{}, err
+	}
+	if err := c.align(unequal); err != nil {
+		return Bound{}, err
+	}
+	differences, oneAxis := lift(c.name, column.Bool, nullsWin, unequal.flat), column.Of(column.Int64, []int64{-1})
+	return Bound{Type: t, Eval: func(args []*column.Vector, n int) (*column.Vector, error) {
+		_, err := fill(newResult(column.Bool, n, args...), func(row int) error { return check(args, row) })
+		vectors := slices.Clone(args)
+		for i := 0; i < len(args) && err == nil; i++ {
+			vectors[i], err = reshape(column.Type{DType: args[i].DType, Shape: varying(1)}, args[i], oneAxis, args[i].Len)
+		}
+		if err != nil {
+			return nil, err
+		}
+		differs, err := differences(vectors, n)
+		if err != nil {
+			return nil, err
+		}
+		out := sumNarrow(runsOf(differs))
+		out.Nulls = holedRows(n, differs)
+		return out, nil
+	}}, nil
+}
+
+func bindMaxSim(c *call) (Bound, error) {
+	t := scalarOf(column.Float64)
+	if c.hasBareNull() {
+		return alwaysNull(t), nil
+	}
+	check, single, err := c.floatPair(lastLength)
+	if err != nil {
+		return Bound{}, err
+	}
+	return Bound{Type: t, Eval: func(args []*column.Vector, n int) (*column.Vector, error) {
+		a, b := args[0], args[1]
+		out := column.New(column.Float64, n)
+		out.Nulls = holedRows(n, a, b)
+		results, dot := column.As[float64](out.Data), dotter(a.Elems, b.Elems, single)
+		return fill(out, func(row int) error {
+			start, end := span(a, row)
+			if start == end {
+				out.Nulls.Set(row)
+				return nil
+			}
+			if err := check(args, row); err != nil {
+				return err
+			}
+			size := lastLength(shapeAt(a, row))
+			for j, to := span(b, row); j < to; j += size {
+				best := math.Inf(-1)
+				for i := start; i < end; i += size {
+					best = max(best, dot(i, j, size))
+				}
+				results[row] += best
+			}
+			return nil
+		})
+	}}, nil
+}
