@@ -1,0 +1,97 @@
+package ingest
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/objstore"
+	"github.com/tensorql/tensorql/tensorstore"
+)
+
+// destination writes a table's batches to a dataset, matching columns and classes by name.
+type destination struct {
+	store   objstore.Store
+	dataset *tensorstore.Dataset // nil until begin, if the dataset is new
+	writer  *tensorstore.Writer
+
+	fields  []column.Field // the table's
+	targets []int          // for each of them, its index in the dataset
+	classes [][]int64      // and the dataset's id for each of its classes
+}
+
+func openDestination(ctx context.Context, location string, appending bool) (*destination, error) {
+	store, err := objstore.Open(location)
+	if err != nil {
+		return nil, err
+	}
+	d := &destination{store: store}
+	switch {
+	case !tensorstore.Exists(ctx, store):
+	case appending:
+		d.dataset, err = tensorstore.Open(ctx, store, tensorstore.Options{})
+	default:
+		err = fault.New(fault.ErrConflict, "there is already a dataset at %q; pass --append to add to it", location)
+	}
+	if err != nil {
+		d.close()
+		return nil, err
+	}
+	return d, nil
+}
+
+// schema is that of the existing dataset, or nil.
+func (d *destination) schema() []column.Field {
+	if d.dataset == nil {
+		return nil
+	}
+	return d.dataset.Head().Schema()
+}
+
+func (d *destination) begin(ctx context.Context, fields []column.Field) (err error) {
+	if d.dataset == nil {
+		if d.dataset, err = tensorstore.Prepare(ctx, d.store, fields, tensorstore.Options{}); err != nil {
+			return err
+		}
+	}
+	if d.targets, err = matchSchema(fields, d.schema(), "the source", "the dataset"); err != nil {
+		return fmt.Errorf("cannot append to %q: %w", d.store, err)
+	}
+	d.writer, d.fields, d.classes = d.dataset.NewWriter(ctx), fields, make([][]int64, len(fields))
+	for i, f := range fields {
+		for _, name := range f.Classes {
+			id, err := d.writer.ClassID(d.targets[i], name)
+			if err != nil {
+				return fmt.Errorf("cannot append to %q: %w", d.store, err)
+			}
+			d.classes[i] = append(d.classes[i], int64(id))
+		}
+	}
+	return nil
+}
+
+func (d *destination) append(vectors []*column.Vector) (err error) {
+	ordered := make([]*column.Vector, len(vectors))
+	for i, v := range vectors {
+		if d.classes[i] != nil {
+			if v, err = renumber(v, d.classes[i]); err != nil {
+				return fmt.Errorf("column %q: %w", d.fields[i].Name, err)
+			}
+		}
+		ordered[d.targets[i]] = v
+	}
+	return d.writer.Append(ordered)
+}
+
+// close drops whatever was not committed. It has no error to give: a commit is already durable.
+func (d *destination) close() {
+	if d.writer != nil {
+		d.writer.Abort()
+	}
+	if d.dataset != nil {
+		_ = d.dataset.Close()
+	} else {
+		_ = d.store.Close()
+	}
+}
