@@ -38,15 +38,14 @@ func bindArithmetic(c *call) (Bound, error) {
 	if op == "/" {
 		return bindDivide(c, d)
 	}
-	if !d.IsFloat() {
-		b, err := c.elementwise(d, nullsWin, integerArithmetic(op, d))
-		b.subtracts = op == "-"
-		return b, err
+	flat := integerArithmetic(op, d)
+	if d.IsFloat() {
+		if err := c.constantsAs(d); err != nil {
+			return Bound{}, err
+		}
+		flat = floatKernel(op, d)
 	}
-	if err := c.constantsAs(d); err != nil {
-		return Bound{}, err
-	}
-	b, err := c.elementwise(d, nullsWin, floatKernel(op, d))
+	b, err := c.elementwise(d, nullsWin, flat)
 	b.subtracts = op == "-"
 	return b, err
 }

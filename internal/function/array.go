@@ -25,7 +25,7 @@ func bindArray(c *call) (Bound, error) {
 		}
 	}
 	item := t
-	t = elementType(item, slices.Concat([]int{len(c.args)}, shape))
+	t = elementType(item, slices.Concat([]int{len(c.args)}, item.Shape))
 	if item.Kind == column.Box && item.Rank() > 0 {
 		t.Kind, t.BoxFormat = column.Box, item.BoxFormat
 	}

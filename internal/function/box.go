@@ -63,7 +63,7 @@ func (b box) overlap(other box) float64 {
 	return min(common/(b.area()+other.area()-common), 1)
 }
 
-// boxes checks that argument i may hold boxes along its last axis.
+// boxes checks that argument i may hold boxes along its last axis, and makes it float64.
 func (c *call) boxes(i int) (boxFormat, error) {
 	t := c.args[i].Type
 	format := boxFormatOf(t)
@@ -73,7 +73,10 @@ func (c *call) boxes(i int) (boxFormat, error) {
 	if format != cornerAndSize && format != twoCorners && format != centreAndSize {
 		return "", &ArgError{Index: i, Message: "boxes of the convention " + quote(t.BoxFormat) + " cannot be read"}
 	}
-	return format, c.numbers(i)
+	if err := c.numbers(i); err != nil {
+		return "", err
+	}
+	return format, c.convert(i, scalarOf(column.Float64))
 }
 
 // checkBoxes takes an empty sample of any shape as no boxes.

@@ -67,12 +67,12 @@ func (b builtin) check(args []Arg) error {
 		return nil
 	}
 	takes := fmt.Sprintf("%d to %d arguments", b.min, b.max)
-	switch {
-	case b.max == many:
+	switch b.max {
+	case many:
 		takes = fmt.Sprintf("%d or more arguments", b.min)
-	case b.max == 1:
+	case 1:
 		takes = "1 argument"
-	case b.max == b.min:
+	case b.min:
 		takes = fmt.Sprintf("%d arguments", b.min)
 	}
 	if len(args) == 0 {
@@ -213,6 +213,7 @@ func (c *call) hasBareNull() bool {
 }
 
 // finish makes the kernel convert its arguments, and compute one row only when all are constant.
+// The kernel may itself return one row that serves for all.
 func (c *call) finish(b Bound) Bound {
 	eval, conversions := b.Eval, c.conversions
 	if conversions != nil {
@@ -229,14 +230,15 @@ func (c *call) finish(b Bound) Bound {
 				return nil, err
 			}
 		}
-		if n == 1 || !allConstant(args) {
-			return eval(args, n)
+		rows := n
+		if allConstant(args) {
+			rows = 1
 		}
-		one, err := eval(args, 1)
+		out, err := eval(args, rows)
 		if err != nil {
 			return nil, err
 		}
-		return repeat(one, n)
+		return repeat(out, n)
 	}
 	return b
 }

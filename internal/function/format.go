@@ -102,9 +102,9 @@ func parseAs(d column.DType) converter {
 		wide = column.Float64
 	}
 	return func(v *column.Vector) (*column.Vector, error) {
-		out, err := newResult(wide, v.Len, v), error(nil)
+		out := newResult(wide, v.Len, v)
 		ints, floats := column.As[int64](out.Data), column.As[float64](out.Data)
-		if _, err = fill(out, func(i int) (err error) {
+		if _, err := fill(out, func(i int) (err error) {
 			switch s := strings.TrimSpace(v.Strs[i]); {
 			case d == column.Bool:
 				ints[i], err = parseBool(s)

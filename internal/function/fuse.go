@@ -59,14 +59,13 @@ func plainlyPaired(a, b *column.Vector, n int) bool {
 func distances[T float](measure norm, a, b *column.Vector, n int) *column.Vector {
 	x, y, size := values[T](a.Elems), values[T](b.Elems), a.Offset(1)
 	out, difference := make([]float64, n), make(typed[T], size)
-	var elems elements = difference
+	elems := elements(difference)
+	quick, hasQuick := measure.(singleDistance)
 	for row := range out {
 		p, q := x[row&mask(a)*size:][:size], y[row&mask(b)*size:][:size]
-		if quick, ok := measure.(singleDistance); ok {
-			if p, isSingle := any(p).([]float32); isSingle {
-				if out[row], ok = quick.between(p, any(q).([]float32)); ok {
-					continue
-				}
+		if singles, ok := any(p).([]float32); ok && hasQuick {
+			if out[row], ok = quick.between(singles, any(q).([]float32)); ok {
+				continue
 			}
 		}
 		for i := range difference {

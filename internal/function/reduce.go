@@ -63,12 +63,8 @@ func (c *call) reduce(t column.Type, f fold) (Bound, error) {
 		}
 	}
 	if axes == nil || len(axes) == x.Rank() {
-		return Bound{Type: t, fusion: fusion{reducesAll: true}, Eval: func(args []*column.Vector, n int) (*column.Vector, error) {
-			out, err := foldRows(args[0], f)
-			if err != nil {
-				return nil, err
-			}
-			return out.Repeat(n), nil
+		return Bound{Type: t, fusion: fusion{reducesAll: true}, Eval: func(args []*column.Vector, _ int) (*column.Vector, error) {
+			return foldRows(args[0], f)
 		}}, nil
 	}
 	var order []int
@@ -79,15 +75,12 @@ func (c *call) reduce(t column.Type, f fold) (Bound, error) {
 	}
 	slices.Sort(axes)
 	order = append(order, axes...)
-	return Bound{Type: t, Eval: func(args []*column.Vector, n int) (*column.Vector, error) {
+	return Bound{Type: t, Eval: func(args []*column.Vector, _ int) (*column.Vector, error) {
 		x, err := permute(args[0], order)
 		if err != nil {
 			return nil, err
 		}
-		if x, err = foldTrailing(t, x, f); err != nil {
-			return nil, err
-		}
-		return repeat(x, n)
+		return foldTrailing(t, x, f)
 	}}, nil
 }
 

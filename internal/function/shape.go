@@ -209,11 +209,5 @@ func bindTranspose(c *call) (Bound, error) {
 		}
 	}
 	t := elementType(x, mapped(order, func(k int) int { return x.Shape[k] }))
-	return Bound{Type: t, Eval: func(args []*column.Vector, n int) (*column.Vector, error) {
-		out, err := permute(args[0], order)
-		if err != nil {
-			return nil, err
-		}
-		return repeat(out, n)
-	}}, nil
+	return Bound{Type: t, Eval: func(args []*column.Vector, _ int) (*column.Vector, error) { return permute(args[0], order) }}, nil
 }

@@ -92,7 +92,7 @@ func bindSelection(c *call, parts []Part) (Bound, error) {
 	}
 	x := c.args[0].Type
 	t := elementType(x, shape)
-	if s.keepsKind(x, len(shape)) {
+	if s.keepsKind(x, shape) {
 		t.Kind, t.BoxFormat = x.Kind, x.BoxFormat
 	}
 	into := func(args []*column.Vector, n int, scratch *[]byte) (*column.Vector, error) {
@@ -222,12 +222,14 @@ func (s selector) staticLength(args []Arg, length int) (int, error) {
 }
 
 // keepsKind reports whether the result is still boxes, embeddings or images.
-func (s selection) keepsKind(x column.Type, rank int) bool {
-	last := s.selectors[len(s.selectors)-1]
-	if x.Kind == column.Box || x.Kind == column.Embedding {
-		return last.index == 0 && (last.isWhole() || x.Kind == column.Embedding || last.from == 0 && last.step == 0)
+func (s selection) keepsKind(x column.Type, shape []int) bool {
+	switch last := s.selectors[len(s.selectors)-1]; x.Kind {
+	case column.Box:
+		return last.isWhole() || last.index == 0 && last.step == 0 && lastLength(shape) == 4
+	case column.Embedding:
+		return last.index == 0
 	}
 	own := min(x.Rank(), 3) // leading axes beyond these count frames or instances
-	return rank >= own && len(s.selectors) >= own &&
+	return len(shape) >= own && len(s.selectors) >= own &&
 		!slices.ContainsFunc(s.selectors[len(s.selectors)-own:], func(s selector) bool { return s.index > 0 })
 }

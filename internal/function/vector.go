@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -53,6 +54,9 @@ func vectorFunctions() []builtin {
 // lengthOf picks the length in a shape that two operands must share.
 type lengthOf func(shape []int) int
 
+// rowCheck says whether the operands of one row go together.
+type rowCheck func(args []*column.Vector, row int) error
+
 func lastLength(shape []int) int { return shape[len(shape)-1] }
 
 func unequalLengths(name string, a, b []int) error {
@@ -60,7 +64,7 @@ func unequalLengths(name string, a, b []int) error {
 }
 
 // pair checks that both arguments are tensors whose lengths may agree, and returns the check for each row.
-func (c *call) pair(length lengthOf) (func(args []*column.Vector, row int) error, error) {
+func (c *call) pair(length lengthOf) (rowCheck, error) {
 	for i, arg := range c.args {
 		if arg.Type.Rank() == 0 {
 			return nil, c.needs(i, "a tensor", "write a vector as [1, 2, 3]")
@@ -78,18 +82,20 @@ func (c *call) pair(length lengthOf) (func(args []*column.Vector, row int) error
 	}, nil
 }
 
-// floatPair is [call.pair] for numbers. It also says whether to compute in float32, and converts the constants to suit.
-func (c *call) floatPair(length lengthOf) (check func([]*column.Vector, int) error, single bool, err error) {
-	if check, err = c.pair(length); err != nil {
-		return nil, false, err
+// floatPair is [call.pair] for numbers. It makes both float32, or both float64.
+func (c *call) floatPair(length lengthOf) (rowCheck, error) {
+	check, err := c.pair(length)
+	if err != nil {
+		return nil, err
 	}
 	if err := c.numbers(0, 1); err != nil {
-		return nil, false, err
+		return nil, err
 	}
-	if arithmeticType(c.args...) == column.Float32 {
-		return check, true, c.constantsAs(column.Float32)
+	t := scalarOf(arithmeticType(c.args...))
+	if !t.DType.IsFloat() {
+		t.DType = column.Float64
 	}
-	return check, false, c.constantsAs(column.Float64)
+	return check, cmp.Or(c.convert(0, t), c.convert(1, t))
 }
 
 func dotWide[T float](a, b []T) float64 {
@@ -118,8 +124,8 @@ func dotSingle(a, b []float32) (dot float64) {
 }
 
 // dotter returns the dot product of the size elements at i in a with those at j in b.
-func dotter(a, b *column.Vector, single bool) func(i, j, size int) float64 {
-	if single {
+func dotter(a, b *column.Vector) func(i, j, size int) float64 {
+	if a.DType == column.Float32 {
 		x, y := values[float32](a), values[float32](b)
 		return func(i, j, size int) float64 { return dotSingle(x[i:i+size], y[j:j+size]) }
 	}
@@ -135,14 +141,13 @@ func bindDot(c *call) (Bound, error) {
 	if c.args[1].Type.Rank() > 1 {
 		return Bound{}, c.needs(1, "a vector as its second argument", "FLATTEN(x) gives one")
 	}
-	var check func([]*column.Vector, int) error
-	var single bool
+	var check rowCheck
 	var err error
 	if d := arithmeticType(c.args...); isNumeric(c.dtype(0)) && isNumeric(c.dtype(1)) && !d.IsFloat() {
 		t.DType = d
 		check, err = c.pair(lastLength)
 	} else {
-		check, single, err = c.floatPair(lastLength)
+		check, err = c.floatPair(lastLength)
 	}
 	if err != nil {
 		return Bound{}, err
@@ -163,7 +168,7 @@ func bindDot(c *call) (Bound, error) {
 		if t.DType != column.Float64 {
 			return integerDots(t, a, b, n, holed)
 		}
-		dot, results := dotter(a.Elems, b.Elems, single), column.As[float64](out.Flat().Data)
+		dot, results := dotter(a.Elems, b.Elems), column.As[float64](out.Flat().Data)
 		return fill(out, func(row int) error {
 			at, _ := span(a, row)
 			from, to := span(b, row)
@@ -193,7 +198,7 @@ func bindCosine(c *call) (Bound, error) {
 	if c.hasBareNull() {
 		return alwaysNull(t), nil
 	}
-	check, single, err := c.floatPair(staticVolume)
+	check, err := c.floatPair(staticVolume)
 	if err != nil {
 		return Bound{}, err
 	}
@@ -204,7 +209,7 @@ func bindCosine(c *call) (Bound, error) {
 		}
 		out := column.New(column.Float64, n)
 		out.Nulls = holedRows(n, a, b)
-		results, cosine := column.As[float64](out.Data), cosiner(a.Elems, b.Elems, single)
+		results, cosine := column.As[float64](out.Data), cosiner(a.Elems, b.Elems)
 		return fill(out, func(row int) error {
 			i, end := span(a, row)
 			j, otherEnd := span(b, row)
@@ -221,8 +226,8 @@ func bindCosine(c *call) (Bound, error) {
 }
 
 // cosiner is like [dotter]. Its result is undefined for a zero vector.
-func cosiner(a, b *column.Vector, single bool) func(i, j, size int) (float64, bool) {
-	if !single {
+func cosiner(a, b *column.Vector) func(i, j, size int) (float64, bool) {
+	if a.DType != column.Float32 {
 		x, y := values[float64](a), values[float64](b)
 		return func(i, j, size int) (float64, bool) { return cosineWide(x[i:i+size], y[j:j+size]) }
 	}
@@ -303,7 +308,7 @@ func bindMaxSim(c *call) (Bound, error) {
 	if c.hasBareNull() {
 		return alwaysNull(t), nil
 	}
-	check, single, err := c.floatPair(lastLength)
+	check, err := c.floatPair(lastLength)
 	if err != nil {
 		return Bound{}, err
 	}
@@ -311,7 +316,7 @@ func bindMaxSim(c *call) (Bound, error) {
 		a, b := args[0], args[1]
 		out := column.New(column.Float64, n)
 		out.Nulls = holedRows(n, a, b)
-		results, dot := column.As[float64](out.Data), dotter(a.Elems, b.Elems, single)
+		results, dot := column.As[float64](out.Data), dotter(a.Elems, b.Elems)
 		return fill(out, func(row int) error {
 			start, end := span(a, row)
 			if start == end {
