@@ -15,8 +15,8 @@ const (
 	nullsSpread nullRule = true  // it meets each element, and the flat kernel decides
 )
 
-// blockElements bounds what a flat kernel is given at once, so that its temporaries stay in the cache.
-const blockElements = 1 << 16
+// blockElements bounds what a flat kernel is given at once, and with that its temporaries.
+const blockElements = 1 << 20
 
 // elementwise binds a kernel that is written for scalars to arguments of any shapes that broadcast.
 func (c *call) elementwise(d column.DType, rule nullRule, flat Kernel) (Bound, error) {

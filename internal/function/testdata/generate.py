@@ -223,7 +223,7 @@ def like() -> str:
 
 def ask_duckdb(expr: str) -> str:
     try:
-        return f"{expr} => {show(duckdb.sql('SELECT ' + expr).fetchall()[0][0])}"
+        return f"{expr} => {show(duckdb.execute('SELECT ' + expr).fetchall()[0][0])}"
     except (duckdb.ConversionException, duckdb.OutOfRangeException):
         return f"{expr} => error:"
 
