@@ -19,7 +19,7 @@ type Column struct {
 
 func newColumn(v *Version, index int, t tensor) *Column {
 	c := &Column{Field: t.Field, Summary: summarize(v.nodes, t.id), version: v, index: index, id: t.id}
-	c.Shape = slices.Clone(t.Shape)
+	c.Shape, c.Summary.Stats = slices.Clone(t.Shape), c.ownStats(c.Summary.Stats)
 	for axis, n := range c.Summary.MinShape {
 		if n == c.Summary.MaxShape[axis] {
 			c.Shape[axis] = n
@@ -29,7 +29,13 @@ func newColumn(v *Version, index int, t tensor) *Column {
 }
 
 // StatsIn describes the column's rows in a segment.
-func (c *Column) StatsIn(s *Segment) Stats { return s.node.part(c.id).Stats }
+func (c *Column) StatsIn(s *Segment) Stats { return c.ownStats(s.node.part(c.id).Stats) }
+
+// ownStats adds to stored statistics what [Test.Judge] must know of the column.
+func (c *Column) ownStats(s Stats) Stats {
+	s.tensors = c.Rank() > 0
+	return s
+}
 
 // Read returns the given rows. A range inside one page is read in place.
 // Other rows are copied, into the memory of spare if that is not nil: a vector that column.Empty made for this type.
@@ -128,5 +134,5 @@ func (c *Column) PageAt(ctx context.Context, row int64) (end int64, stats Stats,
 	if err != nil {
 		return 0, stats, err
 	}
-	return cur.end, cur.page.Stats, nil
+	return cur.end, c.ownStats(cur.page.Stats), nil
 }

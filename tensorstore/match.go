@@ -12,7 +12,8 @@ type Test struct {
 	Keys column.KeySet
 	Null bool
 	// Loose means that rows outside Keys fail, but that those inside may fail too. Tests of tensors, which pass
-	// if some element does, and of text, whose keys are prefixes, are loose.
+	// if some element does, and of text, whose keys are prefixes, are loose, unless they
+	// test only for NULL by having no keys or all.
 	Loose bool
 
 	// Strings, if set, decides a loose test of scalar text. It returns the strings that pass.
@@ -33,6 +34,9 @@ const (
 
 // Judge says whether none, all or perhaps some of the rows that s describes pass.
 func (t *Test) Judge(s Stats) Verdict {
+	if s.tensors && !t.Loose {
+		s.Keys = allKeys // the test is for NULL, and an empty sample is not
+	}
 	nanPasses := s.NaNs > 0 && t.Keys.Has(column.NaNKey)
 	switch {
 	case len(t.Keys.Overlapping(s.Keys)) == 0 && !nanPasses && (s.Nulls == 0 || !t.Null):
@@ -55,7 +59,7 @@ func (c *Column) Match(ctx context.Context, t *Test, from, to int64, alive colum
 		if !prune {
 			return Maybe
 		}
-		return t.Judge(s)
+		return t.Judge(c.ownStats(s))
 	}
 	var m matcher
 	for row, end := from, from; row < to; row = end {

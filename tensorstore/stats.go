@@ -15,6 +15,8 @@ type Stats struct {
 	// Keys holds the key of every element that is neither NULL nor NaN. It is exact for fixed-width
 	// elements, a [column.TextKey] for text, and the whole range where the elements were not looked at.
 	Keys column.KeyRange
+
+	tensors bool // rows are tensors, so one that is not NULL may yet have no key; not stored
 }
 
 var (
