@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/tensorql/tensorql/internal/fault"
 )
 
 // Commit makes the appended rows durable and visible, all or none, and ends the writer.
@@ -66,7 +68,11 @@ func (w *Writer) stageVersion(message string) (*Version, error) {
 			return nil, err
 		}
 	}
-	at, err := object.write(m.encode())
+	data := m.encode()
+	if len(data) > maxMetadataBytes {
+		return nil, fault.New(fault.ErrLimit, "the schema, class names and message take %d bytes, and the limit is %d", len(data), maxMetadataBytes)
+	}
+	at, err := object.write(data)
 	if err == nil {
 		err = object.close()
 	}

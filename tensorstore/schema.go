@@ -56,6 +56,10 @@ func checkType(t column.Type) error {
 	switch {
 	case t.DType == column.Null:
 		return errors.New("it needs a dtype")
+	case t.DType > column.JSON:
+		return fmt.Errorf("there is no dtype %d", t.DType)
+	case t.Kind > column.Link:
+		return fmt.Errorf("there is no kind %d", t.Kind)
 	case t.Rank() > column.MaxRank:
 		return fault.New(fault.ErrLimit, "it has %d axes, and the limit is %d", t.Rank(), column.MaxRank)
 	case slices.ContainsFunc(t.Shape, func(n int) bool { return n < column.Varies || n > maxAxis }):
@@ -74,6 +78,8 @@ func checkType(t column.Type) error {
 		return fmt.Errorf("boxes are numbers with a last axis of 4, not %s", t)
 	case t.DType == column.Timestamp && !slices.Contains(units, t.Unit):
 		return fmt.Errorf("its unit is %v, not a second, millisecond, microsecond or nanosecond", t.Unit)
+	case t.DType != column.Timestamp && t.Unit != 0:
+		return errors.New("only a timestamp has a unit")
 	}
 	if t.Fixed() {
 		if _, err := sampleVolume(t.Shape, t.DType); err != nil {
