@@ -19,6 +19,10 @@ func (w *Writer) Commit(message string) (*Version, error) {
 	if err := w.finishSegment(); err != nil {
 		return nil, err
 	}
+	if w.base.ref == (ref{}) {
+		w.dataset.founding.Lock()
+		defer w.dataset.founding.Unlock()
+	}
 	for {
 		last, head := w.dataset.state()
 		if err := w.rebase(head); err != nil {
@@ -40,6 +44,9 @@ func (w *Writer) Commit(message string) (*Version, error) {
 			return nil, err
 		}
 		if won {
+			if e.number == 1 {
+				w.dataset.founded = true
+			}
 			w.dataset.advance(e, next)
 			return next, nil
 		}

@@ -49,6 +49,10 @@ type Dataset struct {
 	newest entry // number 0 before the first commit
 	head   *Version
 
+	// Writers that began before the first commit take turns, to tell a sibling's commit from a stranger's dataset.
+	founding sync.Mutex
+	founded  bool // this handle made the first commit
+
 	users  atomic.Int64 // calls of Use, and one for being open
 	closed atomic.Bool
 }

@@ -70,6 +70,8 @@ func decodeEntry(data []byte) (e entry, err error) {
 	r := wire.NewReader(data[len(magic):end])
 	if version := r.Int(math.MaxInt32); version > FormatVersion {
 		return e, tooNewError{fmt.Sprintf("format version %d", version)}
+	} else if version == 0 {
+		r.Fail("there is no format version 0")
 	}
 	if features := r.Texts(); len(features) > 0 && !r.Failed() {
 		return e, tooNewError{fmt.Sprintf("the feature %q", features[0])}
@@ -155,6 +157,8 @@ func (d *Dataset) appendEntry(ctx context.Context, e entry) (bool, error) {
 		// Even "it exists" may be the answer to a retry of our own request.
 		found, ok, err := d.readEntry(ctx, entryKey(e.number))
 		switch {
+		case errors.As(err, new(tooNewError)):
+			return false, err // not ours, then
 		case err != nil || errors.Is(putErr, objstore.ErrNotDurable):
 			return false, fmt.Errorf("%w: %w", errUnclear, errors.Join(putErr, err))
 		case !ok:

@@ -13,7 +13,7 @@ func (w *Writer) rebase(head *Version) error {
 	if head.ref == w.base.ref {
 		return nil
 	}
-	if w.base.ref == (ref{}) {
+	if w.base.ref == (ref{}) && !w.dataset.founded {
 		return errExists(w.dataset.store)
 	}
 	if !slices.EqualFunc(w.tensors, head.tensors, sameButForClasses) {
