@@ -85,7 +85,11 @@ func (c *Column) reuse(spare *column.Vector) *column.Vector {
 func (c *Column) reserve(dst *column.Vector, n int) {
 	if c.Fixed() && !c.Encoded && c.Summary.Nulls < c.version.rows {
 		flat := dst.Flat()
-		flat.Data = slices.Grow(flat.Data, n*column.Volume(c.Shape)*c.DType.Size())
+		// The rows may yet prove to be NULL, or missing.
+		const most = 256 << 20
+		if size := column.Volume(c.Shape) * c.DType.Size(); size > 0 {
+			flat.Data = slices.Grow(flat.Data, min(n, most/size)*size)
+		}
 	}
 }
 

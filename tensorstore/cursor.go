@@ -65,7 +65,7 @@ func (c *cursor) move(row int64) error {
 // seekSlot moves to the leaf that holds a row, without reading it.
 func (c *cursor) seekSlot(row int64) (err error) {
 	if row < 0 || row >= c.version.rows {
-		return fmt.Errorf("row %d is outside the dataset's %d", row, c.version.rows)
+		return c.version.errOutside(row)
 	}
 	c.leaf, c.start, c.end = nil, 0, 0
 	if c.segment == nil || row < c.segment.Start || row >= c.segment.End {
@@ -145,10 +145,8 @@ func (p *page) wellFormed(data []byte, d column.DType) bool {
 			largest = int(slices.Max(column.As[uint16](body[:2*p.rows])))
 		}
 		return largest < p.distinct && p.dictionary(data).valid()
-	case encodingPlain:
+	case encodingPlain, encodingNarrow:
 		return d != column.Bool || len(body) == 0 || slices.Max(body) <= 1
-	case encodingNarrow:
-		return d != column.Bool || p.Keys.Hi <= 1 && slices.Max(body) <= 1
 	}
 	return true
 }

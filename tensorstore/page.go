@@ -185,7 +185,8 @@ func (p *page) fits(t column.Type) bool {
 	case encodingPlain:
 		return !t.Encoded && !t.DType.IsString() && !storedNarrow(t) && body == p.elems()*t.DType.Size()
 	case encodingNarrow:
-		return storedNarrow(t) && p.width == narrowWidth(p.Keys) && body == p.rows*int(p.width)
+		return storedNarrow(t) && p.width == narrowWidth(p.Keys) && body == p.rows*int(p.width) &&
+			(t.DType != column.Bool || p.Keys.Hi <= 1)
 	case encodingStrings:
 		return t.DType.IsString() && body >= endBytes(p.elems())
 	case encodingDictionary:

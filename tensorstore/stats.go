@@ -89,6 +89,12 @@ func (s *Summary) addShape(shape []int) {
 	}
 }
 
+// fits reports whether rows of type t could have these shapes.
+func (s Summary) fits(t column.Type) bool {
+	_, err := sampleVolume(s.MinShape, t.DType)
+	return s.MinShape == nil || err == nil && shapeFits(s.MinShape, t.Shape) && shapeFits(s.MaxShape, t.Shape)
+}
+
 func (s Summary) encode(w *wire.Writer) {
 	s.Stats.encode(w)
 	w.Uint(uint64(s.Bytes))

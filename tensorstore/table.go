@@ -91,12 +91,15 @@ func (c *Column) table(ctx context.Context, s *Segment) (*table, error) {
 		return t, nil
 	}
 	d := c.version.dataset
+	// A table is checked against these when it is read, so versions share it only if they agree on them.
 	type identity struct {
 		ref
-		tensor int
-		rows   int64
+		rows    int64
+		typ     string
+		encoded bool
 	}
-	at := identity{s.node.part(c.id).table, c.id, s.node.rows}
+	declared := c.version.tensors[c.index].Type
+	at := identity{s.node.part(c.id).table, s.node.rows, declared.String(), declared.Encoded}
 	shared, ok := d.tables.Load(at)
 	if !ok {
 		t := &table{object: at.object}

@@ -91,8 +91,9 @@ func appendSegment(nodes []node, segment node, tensors []tensor, store func([]by
 	return nodes, nil
 }
 
-// walkSegments visits the segments under nodes in order.
-func (d *Dataset) walkSegments(ctx context.Context, nodes []node, tensors []tensor, visit func(*node)) error {
+// walkSegments visits the segments under nodes in order. It refuses a list that it has seen,
+// or a few small lists could stand for billions of segments.
+func (d *Dataset) walkSegments(ctx context.Context, nodes []node, tensors []tensor, seen map[ref]bool, visit func(*node)) error {
 	for i := range nodes {
 		n := &nodes[i]
 		if n.height == 0 {
@@ -104,9 +105,13 @@ func (d *Dataset) walkSegments(ctx context.Context, nodes []node, tensors []tens
 			if children = decodeNodes(r, n.height-1, tensors); countRows(children) != n.rows {
 				r.Fail("its segments do not add up to %d rows", n.rows)
 			}
+			if seen[n.list] {
+				r.Fail("the version lists it twice")
+			}
+			seen[n.list] = true
 		})
 		if err == nil {
-			err = d.walkSegments(ctx, children, tensors, visit)
+			err = d.walkSegments(ctx, children, tensors, seen, visit)
 		}
 		if err != nil {
 			return err
@@ -162,7 +167,7 @@ func decodeNodes(r *wire.Reader, maxHeight int, tensors []tensor) []node {
 			r.Fail("a segment has %d rows", n.rows)
 		}
 		for _, t := range tensors {
-			if p := n.part(t.id); p == nil || p.MinShape != nil && len(p.MinShape) != t.Rank() {
+			if p := n.part(t.id); p == nil || !p.fits(t.Type) {
 				r.Fail("a segment does not fit tensor %q", t.Name)
 				break
 			}

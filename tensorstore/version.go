@@ -2,6 +2,7 @@ package tensorstore
 
 import (
 	"context"
+	"fmt"
 	"sort"
 	"sync/atomic"
 	"time"
@@ -76,7 +77,7 @@ func (v *Version) Segments(ctx context.Context) ([]Segment, error) {
 	}
 	var segments []Segment
 	var start int64
-	err := v.dataset.walkSegments(ctx, v.nodes, v.tensors, func(n *node) {
+	err := v.dataset.walkSegments(ctx, v.nodes, v.tensors, map[ref]bool{}, func(n *node) {
 		segments = append(segments, Segment{start, start + n.rows, n, make([]atomic.Pointer[table], len(v.tensors))})
 		start += n.rows
 	})
@@ -91,6 +92,10 @@ func findSegment(segments []Segment, row int64) *Segment {
 	return &segments[sort.Search(len(segments), func(i int) bool { return row < segments[i].End })]
 }
 
+func (v *Version) errOutside(row int64) error {
+	return fmt.Errorf("row %d is outside the dataset's %d", row, v.rows)
+}
+
 // RowIDs returns the identity of each row as text, which no other row of any dataset has.
 func (v *Version) RowIDs(ctx context.Context, rows column.Rows) (*column.Vector, error) {
 	segments, err := v.Segments(ctx)
@@ -103,6 +108,9 @@ func (v *Version) RowIDs(ctx context.Context, rows column.Rows) (*column.Vector,
 		if row < 0 {
 			ids.Nulls.Set(i)
 			continue
+		}
+		if row >= v.rows {
+			return nil, v.errOutside(row)
 		}
 		s := findSegment(segments, row)
 		row -= s.Start
