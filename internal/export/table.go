@@ -1,0 +1,182 @@
+package export
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/view"
+)
+
+const (
+	smallSample = 16 // the most elements, or bytes, that are printed in full
+	maxText     = 80 // terminal cells
+	tableBatch  = 64 // rows read at a time
+)
+
+// TableOptions size a table.
+type TableOptions struct {
+	MaxRows int // a longer result shows this many: its first and last rows
+	Width   int // of the terminal, or 0
+}
+
+// Table writes a view for people to read. It reads only the rows that it shows, and of big samples only their shapes.
+func Table(ctx context.Context, w io.Writer, v *view.View, o TableOptions) error {
+	if v.IsPlan {
+		return writeLines(ctx, w, v, []planLines{{}})
+	}
+	shown := min(v.Len(), int64(o.MaxRows))
+	head := (shown + 1) / 2
+	columns := make([]GridColumn, len(v.Fields))
+	for i, f := range v.Fields {
+		c := cells{view: v, index: i, Type: f.Type}
+		if err := c.add(ctx, 0, head); err != nil {
+			return err
+		}
+		if shown < v.Len() {
+			c.texts = append(c.texts, ellipsis)
+		}
+		if err := c.add(ctx, v.Len()-(shown-head), v.Len()); err != nil {
+			return err
+		}
+		columns[i] = GridColumn{Name: shorten(f.Name), Cells: c.texts, Right: f.Rank() == 0 && f.DType.IsNumber() && len(f.Classes) == 0}
+	}
+	footer := Count(v.Len(), "row")
+	if shown < v.Len() {
+		footer += fmt.Sprintf(", %d shown", shown)
+	}
+	_, err := fmt.Fprintf(w, "%s(%s)\n", Grid(columns, o.Width), footer)
+	return err
+}
+
+type planLines struct{}
+
+func (planLines) appendLine(dst []byte, vectors []*column.Vector, row int) ([]byte, error) {
+	return append(append(dst, Printable(vectors[0].Strs[row])...), '\n'), nil
+}
+
+// cells gathers the texts of one column.
+type cells struct {
+	column.Type
+	view  *view.View
+	index int
+	plain plain
+	texts []string
+}
+
+func (c *cells) add(ctx context.Context, from, to int64) error {
+	for ; from < to; from += tableBatch {
+		rows := column.Range(from, min(from+tableBatch, to))
+		texts := make([]string, rows.Len())
+		if err := c.view.Use(func() error { return c.read(ctx, rows, texts) }); err != nil {
+			return err
+		}
+		c.texts = append(c.texts, texts...)
+	}
+	return ctx.Err()
+}
+
+func (c *cells) read(ctx context.Context, rows column.Rows, texts []string) error {
+	var small []int
+	if c.Rank() == 0 {
+		for i := range texts {
+			small = append(small, i)
+		}
+	} else {
+		outline, err := c.view.Read(ctx, c.index, rows, column.Notes, nil)
+		if err != nil {
+			return err
+		}
+		for i := range texts {
+			if texts[i] = c.summary(outline, i); texts[i] == "" {
+				small = append(small, i)
+			}
+		}
+	}
+	if len(small) == 0 {
+		return nil
+	}
+	v, err := c.view.Read(ctx, c.index, rows.Take(small), column.Values, nil)
+	if err != nil {
+		return err
+	}
+	for row, i := range small {
+		texts[i] = c.sample(v, row)
+	}
+	return nil
+}
+
+// summary describes a tensor from its outline, or returns "" for one that is small enough to print.
+func (c *cells) summary(outline *column.Vector, row int) string {
+	if outline.Nulls.Get(row) {
+		return "NULL"
+	}
+	shape := outline.Shape(row)
+	if c.Encoded {
+		if format, size, ok := column.ParseFileNote(outline.Strs[row]); ok {
+			return fmt.Sprintf("%s %dx%d %s", format, shape[1], shape[0], Size(int64(size)))
+		}
+		return fmt.Sprintf("image %dx%d", shape[1], shape[0])
+	}
+	if column.Volume(shape) > smallSample || len(shape) > 1 && slices.Contains(shape, 0) {
+		return c.DType.String() + column.FormatShape(shape)
+	}
+	return ""
+}
+
+func (c *cells) sample(v *column.Vector, row int) string {
+	if v.Rank == 0 || v.Nulls.Get(row) {
+		return string(c.appendElement(nil, v, row))
+	}
+	return string(appendNested(nil, v.Shape(row), v.Offset(row), ", ", func(dst []byte, from, to int) []byte {
+		for i := from; i < to; i++ {
+			if i > from {
+				dst = append(dst, ", "...)
+			}
+			dst = c.appendElement(dst, v.Elems, i)
+		}
+		return dst
+	}))
+}
+
+func (c *cells) appendElement(dst []byte, v *column.Vector, i int) []byte {
+	if isNull(v, i) {
+		return append(dst, "NULL"...)
+	}
+	if name, ok := className(&c.Type, v, i); ok {
+		if id := strconv.FormatInt(v.Int(i), 10); id != name {
+			dst = append(dst, id+" "...)
+		}
+		return append(dst, shorten(name)...)
+	}
+	if !v.DType.IsString() {
+		return c.plain.append(dst, &c.Type, v, i)
+	}
+	switch s := v.Strs[i]; {
+	case v.DType == column.Bytes && (s == "" || len(s) > smallSample):
+		return append(dst, "bytes "+Size(int64(len(s)))...)
+	case v.DType == column.Bytes:
+		return fmt.Appendf(dst, "0x%x", s)
+	case v.DType == column.JSON:
+		return append(dst, shorten(string(new(jsonEncoder).appendElement(nil, &column.Field{}, v, i)))...)
+	case c.Rank() > 0 || s == "" || s == "NULL" || strings.Trim(s, " ") != s: // bare, these could be misread
+		return append(dst, "'"+shorten(s)+"'"...)
+	default:
+		return append(dst, shorten(s)...)
+	}
+}
+
+// shorten cuts long text, without looking at all of it.
+func shorten(s string) string {
+	const enough = 16 * maxText // bytes
+	if len(s) > enough {
+		s = strings.ToValidUTF8(s[:enough], "") + ellipsis
+	}
+	return runewidth.Truncate(Printable(s), maxText, ellipsis)
+}
