@@ -32,6 +32,7 @@ func formats() []format {
 		{imageFormat, sniffImage, isImageName, openImages},
 		{"idx", sniffIDX, idxName.MatchString, openIDX},
 		{"npy", sniffNumPy, hasExtension(".npy", ".npz"), openNumPy},
+		{"parquet", sniffParquet, hasExtension(".parquet", ".pq"), openParquet},
 	}
 }
 
