@@ -98,8 +98,7 @@ func (c *Column) table(ctx context.Context, s *Segment) (*table, error) {
 		typ     string
 		encoded bool
 	}
-	declared := c.version.tensors[c.index].Type
-	at := identity{s.node.part(c.id).table, s.node.rows, declared.String(), declared.Encoded}
+	at := identity{s.node.part(c.id).table, s.node.rows, c.Type.String(), c.Encoded}
 	shared, ok := d.tables.Load(at)
 	if !ok {
 		t := &table{object: at.object}
