@@ -1,0 +1,178 @@
+package tensorstore
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/objstore"
+	"github.com/tensorql/tensorql/tensorstore/internal/wire"
+)
+
+// These targets supply the checksums, as the maker of a hostile dataset would.
+// Whatever the bytes, a read must give well-formed vectors or report corruption.
+
+const fuzzRows = 20
+
+// fuzzDataset is the same in every process, since fuzzed blocks refer to its objects by name.
+func fuzzDataset(ctx context.Context) *Dataset {
+	disk, store := get(objstore.NewDisk("testdata/v1")), objstore.NewMemory()
+	for _, key := range objectKeys(ctx, disk) {
+		must(store.PutIfAbsent(ctx, key, get(disk.Get(ctx, key))))
+	}
+	return get(Open(ctx, store, Options{}))
+}
+
+func storedBlock(ctx context.Context, d *Dataset, key string, e extent) []byte {
+	return get(d.readBlock(ctx, key, e))
+}
+
+// plant stores data as the only block of an object.
+func plant(ctx context.Context, d *Dataset, folder string, object id, data []byte) ref {
+	e := extent{length: len(data), sum: xxh3.Hash(data)}
+	must(d.store.Put(ctx, object.key(folder), append(slices.Clone(data), make([]byte, e.padded()-e.length)...)))
+	return ref{object, e}
+}
+
+func exercise(t *testing.T, v *Version) {
+	ctx, n := t.Context(), min(v.Rows(), fuzzRows)
+	check := func(_ any, err error) {
+		if err != nil && !errors.Is(err, fault.ErrCorrupt) {
+			t.Fatal(err)
+		}
+	}
+	check(v.RowIDs(ctx, column.Range(0, n)))
+	for _, c := range v.Columns() {
+		for _, rows := range []column.Rows{column.Range(0, n), column.List([]int64{n - 1, -1, n/2 - 1})} {
+			check(readRows(ctx, c, rows, column.Notes, nil))
+			samples, err := readRows(ctx, c, rows, column.Values, nil)
+			check(nil, err)
+			for _, s := range samples {
+				if s.present && !shapeFits(s.shape, c.Shape) ||
+					c.DType == column.Bool && slices.ContainsFunc(s.elems, func(e element) bool { return e.bytes > "\x01" }) {
+					t.Fatalf("%s holds %v", c.Type, s)
+				}
+			}
+		}
+		test := &Test{Keys: column.KeySet{{Lo: 1, Hi: 1<<63 + 5}}, Loose: c.Rank() > 0}
+		if c.Rank() == 0 && c.DType.IsString() {
+			test = textTest(test.Keys, true, func(s string) bool { return len(s)%2 == 0 })
+			test.Substring = "a"
+		}
+		check(nil, c.Match(ctx, test, 0, n, column.Bits{1<<n - 1}, false))
+	}
+}
+
+func FuzzLogEntry(f *testing.F) {
+	data := fuzzDataset(f.Context()).newest.encode()
+	f.Add(data[:len(data)-8])
+	f.Fuzz(func(t *testing.T, data []byte) {
+		w := wire.Writer{Data: slices.Clone(data)}
+		w.Fixed(xxh3.Hash(data))
+		if e, err := decodeEntry(w.Data); err == nil {
+			if again, err := decodeEntry(e.encode()); err != nil || !slices.Equal(again.encode(), e.encode()) {
+				t.Fatalf("%+v was written and read as %+v, %v", e, again, err)
+			}
+		}
+	})
+}
+
+func FuzzManifest(f *testing.F) {
+	d := fuzzDataset(f.Context())
+	f.Add(d.Head().encode())
+	for _, t := range d.Head().tensors {
+		m := manifest{tensors: []tensor{t}, nextTensor: t.id + 1, nodes: slices.Clone(d.Head().nodes[:1])}
+		m.nodes[0].parts = []part{*m.nodes[0].part(t.id)}
+		f.Add(m.encode())
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		d := get(Open(t.Context(), d.store, Options{}))
+		get(readVersion(t.Context(), d.Head())) // what a sound version has cached must not mislead another
+		if v, err := d.loadVersion(t.Context(), plant(t.Context(), d, versionFolder, id{}, data)); err == nil {
+			exercise(t, v)
+		} else if !errors.Is(err, fault.ErrCorrupt) {
+			t.Fatal(err)
+		}
+	})
+}
+
+// withTable is one tensor's first segment, with another root for its page table.
+func withTable(ctx context.Context, d *Dataset, tensorIndex uint8, rows int64, root []byte) *Version {
+	t := d.Head().tensors[int(tensorIndex)%len(mixedSchema)]
+	d = newDataset(d.store, Options{})
+	segment := node{rows: rows, parts: []part{{tensor: t.id, table: plant(ctx, d, chunkFolder, id{1}, root)}}}
+	return newVersion(d, ref{}, manifest{tensors: []tensor{t}, nodes: []node{segment}})
+}
+
+func FuzzPage(f *testing.F) {
+	ctx := f.Context()
+	d := fuzzDataset(ctx)
+	for i, c := range d.Head().Columns() {
+		cur := get(c.open(ctx))
+		for row := int64(0); row < fuzzRows; row = cur.end {
+			must(cur.seek(row))
+			var w wire.Writer
+			cur.page.encode(&w)
+			r := wire.NewReader(w.Data) // the fields up to the extent are made anew below
+			_, _, _ = r.Uint(), r.Uint(), decodeExtent(r, maxPageBytes)
+			f.Add(uint8(i), uint8(cur.page.rows), w.Data[len(w.Data)-r.Left():], get(cur.data()))
+		}
+	}
+	f.Fuzz(func(t *testing.T, tensor, rows uint8, entry, data []byte) {
+		ctx := t.Context()
+		var leaf, root wire.Writer
+		leaf.Raw([]byte{1})
+		leaf.Int(int(rows))
+		leaf.Int(0)
+		plant(ctx, d, chunkFolder, id{2}, data).extent.encode(&leaf)
+		leaf.Raw(entry)
+
+		// The leaf lies in the root's object, a fixed way behind it.
+		const gap = 2 * blockAlign
+		at := extent{gap, len(leaf.Data), xxh3.Hash(leaf.Data)}
+		root.Raw([]byte{1, 2, 16: 0, 1})
+		root.Int(int(rows))
+		at.encode(&root)
+		Stats{Keys: allKeys}.encode(&root)
+		v := withTable(ctx, d, tensor, int64(rows), root.Data)
+		object := make([]byte, gap+at.padded())
+		copy(object, root.Data)
+		copy(object[gap:], leaf.Data)
+		must(d.store.Put(ctx, id{1}.key(chunkFolder), object))
+		exercise(t, v)
+	})
+}
+
+func FuzzPageTable(f *testing.F) {
+	ctx := f.Context()
+	d := fuzzDataset(ctx)
+	segment := &get(d.Head().Segments(ctx))[0]
+	rows := int(segment.End)
+	for i, c := range d.Head().Columns() {
+		at := segment.node.part(c.id).table
+		key := at.object.key(chunkFolder)
+		f.Add(uint8(i), storedBlock(ctx, d, key, at.extent), storedBlock(ctx, d, key, get(c.table(ctx, segment)).leaves[0].extent))
+	}
+	f.Fuzz(func(t *testing.T, tensor uint8, root, entries []byte) {
+		var table table
+		r := wire.NewReader(root)
+		if table.decode(r, rows); r.Finish() != nil {
+			return
+		}
+		slot, l := table.slotOf(0), new(leaf)
+		r = wire.NewReader(entries)
+		if l.decode(r, mixedSchema[int(tensor)%len(mixedSchema)].Type, slot, len(table.chunks)); r.Finish() != nil {
+			return
+		}
+		for row := range slot.rows {
+			if p := l.pageOf(row); row < p.first || row >= p.first+p.rows || int(p.object) >= len(table.chunks) {
+				t.Fatalf("row %d leads to %+v", row, p)
+			}
+		}
+	})
+}
