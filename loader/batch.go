@@ -1,0 +1,116 @@
+package loader
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/tensorql/tensorql"
+	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/suggest"
+)
+
+// Batch is some rows of a view, column by column. It is valid until the body of its loop ends, or, if it was
+// retained, until it is released. Until then its holders may also change its elements in place.
+type Batch struct {
+	// Len is the number of rows, with the padding.
+	Len int
+	// Padding is how many rows at the end repeat others, only to give every rank as many. Leave them out of metrics.
+	Padding int
+	// Positions has each row's place in its dataset version, or -1 for a row that stands for no one stored row.
+	Positions []tensorql.Position
+	// Columns are in the view's order.
+	Columns []*Column
+
+	mu       sync.Mutex
+	job      *job // nil once the memory has gone back
+	inLoop   bool
+	retained int
+}
+
+var errReleased = errors.New("the batch is no longer valid; call Retain inside the loop to keep it")
+
+// newBatch is not pooled, so that a stale holder cannot release or read a later batch.
+func newBatch(j *job) *Batch {
+	return &Batch{
+		Len: len(j.positions), Padding: j.padding, Positions: slices.Clip(j.positions), Columns: slices.Clone(j.columns),
+		job: j, inLoop: true,
+	}
+}
+
+// Retain keeps a valid batch so until a matching [Batch.Release], which any goroutine may call.
+// A batch that is never released is left to the garbage collector.
+func (b *Batch) Retain() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.retained++
+}
+
+// Release undoes one [Batch.Retain], and does nothing if there is none to undo.
+func (b *Batch) Release() { b.letGo(false) }
+
+func (b *Batch) letGo(loop bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if loop {
+		b.inLoop = false
+	} else if b.retained > 0 {
+		b.retained--
+	}
+	if b.job != nil && !b.inLoop && b.retained == 0 {
+		b.job.loader.pool.put(b.job)
+		b.job, b.Positions, b.Columns = nil, nil, nil
+	}
+}
+
+// Column returns the first column with a name. If there is none the error is a [tensorql.ErrNotFound].
+func (b *Batch) Column(name string) (*Column, error) {
+	if b.job == nil {
+		return nil, errReleased
+	}
+	for _, c := range b.Columns {
+		if c.Name() == name {
+			return c, nil
+		}
+	}
+	var names []string
+	for _, c := range b.Columns {
+		names = append(names, c.Name())
+	}
+	return nil, fault.New(fault.ErrNotFound, "%s", strings.TrimSuffix(fmt.Sprintf("no column %q; %s", name, suggest.Near(name, names)), "; "))
+}
+
+// Values returns the elements of a column, without a copy. It is an error unless T is the column's dtype, or
+// string for text, bytes and JSON, int64 for the ticks of timestamps, or uint16 for the bits of 16-bit floats.
+func Values[T tensorql.Element](b *Batch, name string) ([]T, error) {
+	c, err := b.Column(name)
+	if err != nil {
+		return nil, err
+	}
+	dtype := c.field.out.DType
+	if got, want := reflect.TypeFor[T]().Name(), goType(dtype); got != want {
+		return nil, fmt.Errorf("column %q is %s, so its values are %s, not %s", name, dtype, want, got)
+	}
+	first := unsafe.Pointer(unsafe.SliceData(c.data))
+	if dtype.IsString() {
+		first = unsafe.Pointer(unsafe.SliceData(c.strs))
+	}
+	return unsafe.Slice((*T)(first), c.offset(c.rows)), nil
+}
+
+func goType(d column.DType) string {
+	switch {
+	case d.IsString():
+		return "string"
+	case d == column.Timestamp:
+		return "int64"
+	case d == column.Float16 || d == column.BFloat16:
+		return "uint16"
+	}
+	return d.String()
+}

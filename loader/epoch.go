@@ -1,0 +1,215 @@
+package loader
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"time"
+)
+
+// briefBody is a loop body so short that waking a worker to stand in for the consumer would take longer.
+const briefBody = 50 * time.Microsecond
+
+// epoch shares out the work of one pass. A batch is planned by one goroutine and then filled in pieces by many.
+// Everyone takes the earliest work there is, so batches finish in order and the first comes soon.
+//
+// Waking a goroutine costs as much as copying a small batch. So the consumer works while its batch is not ready,
+// in place of one worker, and workers that have run as far ahead as they may sleep until half the room is free.
+type epoch struct {
+	loader   *Loader
+	ctx      context.Context
+	cancel   context.CancelFunc
+	sequence *sequence
+	batches  int64
+	workers  sync.WaitGroup
+
+	// The consumer's own.
+	scratch *scratch
+	began   time.Time
+	left    time.Duration // when it last left next, since began
+
+	mu             sync.Mutex
+	work, progress sync.Cond // where the workers sleep, and where the consumer does
+	ahead          []*job    // a ring of the batches from taken up to started
+	taken, started int64
+	bytesAhead     int64
+	awake, allowed int // workers
+	consumerAsleep bool
+	stopped        bool
+}
+
+// task is a piece of a job, or its planning.
+type task struct {
+	job   *job
+	piece int
+}
+
+const planning = -1
+
+func startEpoch(ctx context.Context, l *Loader, s *sequence) *epoch {
+	e := &epoch{loader: l, sequence: s, batches: s.shard.Batches(), scratch: newScratch(l.fields), began: time.Now()}
+	e.ctx, e.cancel = context.WithCancel(ctx)
+	e.work.L, e.progress.L = &e.mu, &e.mu
+	e.ahead = make([]*job, l.pace.depth)
+	e.awake, e.allowed = l.pace.workers, l.pace.workers-1
+	for range l.pace.workers {
+		e.workers.Go(e.serve)
+	}
+	return e
+}
+
+// stop returns once no worker is left.
+func (e *epoch) stop() {
+	e.cancel()
+	e.mu.Lock()
+	e.stopped = true
+	e.mu.Unlock()
+	e.work.Broadcast()
+	e.workers.Wait()
+	for b := e.taken; b < e.started; b++ {
+		e.loader.pool.put(*e.slot(b))
+	}
+}
+
+func (e *epoch) slot(batch int64) **job { return &e.ahead[batch%int64(len(e.ahead))] }
+
+// next returns the next batch, which must exist.
+func (e *epoch) next() (*job, error) {
+	brief := e.taken > 0 && time.Since(e.began)-e.left < briefBody
+	e.mu.Lock()
+	e.allowed = e.loader.pace.workers - 1
+	for e.ctx.Err() == nil && (e.taken == e.started || !(*e.slot(e.taken)).ready) {
+		if t, ok := e.claim(); ok {
+			e.perform(t, e.scratch)
+		} else {
+			e.consumerAsleep = true
+			e.progress.Wait()
+		}
+	}
+	j, err := e.take()
+	if !brief {
+		e.allowed++
+	}
+	if e.started < e.batches && e.halfEmpty() {
+		e.wake(e.allowed)
+	} else if !brief {
+		e.wake(1) // to stand in for the consumer
+	}
+	e.mu.Unlock()
+	e.left = time.Since(e.began)
+	return j, err
+}
+
+func (e *epoch) take() (*job, error) {
+	if err := e.ctx.Err(); err != nil {
+		return nil, err
+	}
+	j := *e.slot(e.taken)
+	if j.err != nil {
+		return nil, j.err
+	}
+	e.taken++
+	e.bytesAhead -= j.bytes
+	return j, nil
+}
+
+func (e *epoch) halfEmpty() bool {
+	n := e.started - e.taken
+	return n < minAhead || n <= int64(len(e.ahead)/2) && e.bytesAhead <= e.loader.pace.budget/2
+}
+
+// wake rouses up to n workers.
+func (e *epoch) wake(n int) {
+	for ; n > 0 && e.awake < e.allowed; n-- {
+		e.awake++
+		e.work.Signal()
+	}
+}
+
+func (e *epoch) serve() {
+	s := newScratch(e.loader.fields)
+	e.mu.Lock()
+	for !e.stopped {
+		t, ok := task{}, false
+		if e.awake <= e.allowed {
+			t, ok = e.claim()
+		}
+		if !ok {
+			e.awake--
+			e.work.Wait()
+			continue
+		}
+		e.perform(t, s)
+		if e.consumerAsleep {
+			e.consumerAsleep = false
+			e.progress.Signal()
+			// If no core is idle, the consumer would otherwise wait for this goroutine's time slice to end.
+			e.mu.Unlock()
+			runtime.Gosched()
+			e.mu.Lock()
+		}
+	}
+	e.mu.Unlock()
+}
+
+// claim takes the earliest piece that nobody has, or else starts another batch if there is room.
+func (e *epoch) claim() (task, bool) {
+	for b := e.taken; b < e.started; b++ {
+		if j := *e.slot(b); j.claimed < j.pieces {
+			j.claimed++
+			return task{j, j.claimed - 1}, true
+		}
+	}
+	p, n := &e.loader.pace, int(e.started-e.taken)
+	if e.started == e.batches || n == len(e.ahead) || n >= minAhead && e.bytesAhead+p.batchBytes > p.budget {
+		return task{}, false
+	}
+	j := e.loader.pool.get(e.loader)
+	j.state = state{number: e.started, bytes: p.batchBytes}
+	*e.slot(e.started) = j
+	e.started++
+	e.bytesAhead += j.bytes
+	return task{j, planning}, true
+}
+
+// perform does a task, for which it lets go of the lock.
+func (e *epoch) perform(t task, s *scratch) {
+	j := t.job
+	e.mu.Unlock()
+	var err error
+	if t.piece == planning {
+		err = j.plan(e.ctx, e.sequence)
+	} else {
+		err = j.fill(e.ctx, t.piece, s)
+	}
+	e.mu.Lock()
+	if err != nil && (j.err == nil || t.piece < j.failed) {
+		j.err, j.failed = err, t.piece
+	}
+	switch {
+	case t.piece != planning:
+		j.filled++
+	case err == nil:
+		j.pieces = j.pieceCount()
+		e.account(j)
+		e.wake(j.pieces - 1)
+	}
+	if j.filled < j.pieces {
+		return
+	}
+	if j.err == nil && j.hasParts() {
+		e.mu.Unlock()
+		err = j.join()
+		e.mu.Lock()
+		j.err = err
+		e.account(j)
+	}
+	j.ready = true
+}
+
+// account raises a job's share of the budget to its real size, if that is more than the estimate.
+func (e *epoch) account(j *job) {
+	more := max(0, j.size()-j.bytes)
+	j.bytes += more
+	e.bytesAhead += more
+}

@@ -1,0 +1,126 @@
+package loader
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"sync/atomic"
+
+	"github.com/tensorql/tensorql"
+	"github.com/tensorql/tensorql/internal/expr"
+	"github.com/tensorql/tensorql/internal/imagecodec"
+	"github.com/tensorql/tensorql/internal/view"
+	"github.com/tensorql/tensorql/loader/internal/order"
+	"github.com/tensorql/tensorql/tensorstore"
+)
+
+// Loader makes one rank's batches from a view.
+type Loader struct {
+	handle *view.Handle // keeps open the datasets that the query named
+	source *view.View   // the view's columns over all of its source, so that a batch's rows are mapped only once
+	fields []field
+	spec   order.Spec
+	shard  order.Shard // of a whole epoch
+	pace   pace
+	pool   pool
+
+	startRow      atomic.Int64
+	rows, batches atomic.Int64
+	meter         tensorstore.Meter
+}
+
+// New checks the options against the view. It reads no sample.
+func New(v *tensorql.View, options Options) (*Loader, error) {
+	if v == nil || (*view.Handle)(v).View() == nil {
+		return nil, errors.New("a loader needs the view that a query returned")
+	}
+	o, err := options.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	l := &Loader{handle: (*view.Handle)(v)}
+	core := l.handle.View()
+	l.source = core.WithRows(view.Span{To: core.Source.Len()})
+	l.spec = order.Plan(core.Len(), core.StoredRowBytes(), o.Window, o.Lanes, o.Shuffle, o.Seed)
+	l.shard = order.Shard{Rows: core.Len(), Start: o.StartRow, Rank: o.Rank, World: o.WorldSize, BatchSize: o.BatchSize, DropLast: o.DropLast}
+	if err := l.shard.Validate(); err != nil {
+		return nil, err
+	}
+	l.shard.Start = 0
+	l.startRow.Store(o.StartRow)
+	if core.SeedDrawn && o.WorldSize > 1 {
+		return nil, fmt.Errorf("the view is random and its seed was drawn, so each of the %d ranks would have a different one; "+
+			"give the query the same seed on every rank (QueryOptions.Seed, or --seed)", o.WorldSize)
+	}
+	if l.fields, err = fieldsOf(core, o.Transform); err != nil {
+		return nil, err
+	}
+	l.pace = paceOf(l.fields, int(max(1, min(int64(o.BatchSize), core.Len()))), o.Workers)
+	l.pool.most = l.pace.depth + 1
+	return l, nil
+}
+
+// Len is the number of batches in a whole epoch, which is the same on every rank.
+func (l *Loader) Len() int64 { return l.shard.Batches() }
+
+// Epoch yields the batches of the epoch with the given number, in order. An error comes in place
+// of the batch that could not be made, and ends the epoch.
+func (l *Loader) Epoch(ctx context.Context, number int) iter.Seq2[*Batch, error] {
+	return func(yield func(*Batch, error) bool) {
+		if number < 0 {
+			yield(nil, fmt.Errorf("epochs are numbered from 0, so there is no epoch %d", number))
+			return
+		}
+		shard := l.shard
+		shard.Start = l.startRow.Swap(0)
+		e := startEpoch(tensorstore.WithMeter(ctx, &l.meter), l, newSequence(l.spec, number, shard))
+		defer e.stop()
+		for range shard.Batches() {
+			j, err := e.next()
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			b := newBatch(j)
+			l.rows.Add(int64(b.Len - b.Padding))
+			l.batches.Add(1)
+			more := yield(b, nil)
+			b.letGo(true)
+			if !more {
+				return
+			}
+		}
+	}
+}
+
+// Stats are a loader's totals over all epochs.
+type Stats struct {
+	// Rows and Batches count what was handed over. Rows leaves out padding.
+	Rows, Batches int64
+	// BytesRead and Requests count reads of storage, also those for batches that were only prefetched.
+	BytesRead, Requests int64
+}
+
+// Stats returns the totals so far.
+func (l *Loader) Stats() Stats {
+	usage := l.meter.Usage()
+	return Stats{Rows: l.rows.Load(), Batches: l.batches.Load(), BytesRead: usage.Bytes(), Requests: usage.Requests}
+}
+
+// Warnings says what will make this loader slower than it could be, and what to do about it.
+func (l *Loader) Warnings() []string {
+	var warnings []string
+	if lanes, world := l.spec.Lanes, l.shard.World; l.spec.BlockRows > 1 && lanes%world != 0 {
+		warnings = append(warnings, fmt.Sprintf(
+			"the world size (%d) does not divide the lanes (%d), so ranks read the same blocks; use %d lanes on every rank",
+			world, lanes, (lanes/world+1)*world))
+	}
+	if slices.ContainsFunc(expr.Columns(true, l.source.Exprs...), func(c *expr.Column) bool { return c.Encoded }) {
+		if _, fast := imagecodec.JPEGDecoder(); !fast {
+			warnings = append(warnings, imagecodec.SlowJPEGAdvice)
+		}
+	}
+	return warnings
+}

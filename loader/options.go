@@ -1,0 +1,65 @@
+package loader
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+
+	"github.com/tensorql/tensorql/loader/internal/order"
+)
+
+// WindowAll, as [Options.Window], shuffles a view of any size uniformly.
+const WindowAll = -1
+
+const (
+	defaultWindow = 1 << 30
+	maxWorkers    = 4096
+)
+
+// Options configure a [Loader]. Only BatchSize is required.
+type Options struct {
+	// BatchSize is the number of rows in each of this rank's batches but the last.
+	BatchSize int
+
+	// Shuffle gives each epoch an order of its own, which follows from Seed. Without it rows come in the view's order.
+	Shuffle bool
+	Seed    uint64
+	// Window is how many stored bytes all ranks together mix at a time: 1 GiB by default, or [WindowAll].
+	// A view that fits is shuffled uniformly, and a larger one by blocks of neighbouring rows.
+	Window int64
+	// Lanes is how many runs of blocks a view larger than the window is read in at once. The default is 192.
+	// If WorldSize divides it, ranks read different blocks.
+	Lanes int
+
+	// Rank, from 0, is this loader's place among WorldSize (default 1) that share out each epoch.
+	// They need the same view and the same options, apart from Rank and Workers.
+	Rank, WorldSize int
+	// DropLast leaves out the end of an epoch that does not fill a batch on every rank.
+	DropLast bool
+	// StartRow resumes an epoch of which all ranks together have consumed that many rows.
+	// It applies only to the first epoch that is iterated.
+	StartRow int64
+
+	// Transform lists steps to apply to images and masks, such as "resize(224,224)".
+	Transform string
+
+	// Workers is how many cores prepare batches. The default is all; results never depend on it.
+	Workers int
+}
+
+// withDefaults also checks what the order and transform packages do not.
+func (o Options) withDefaults() (Options, error) {
+	switch {
+	case o.Window < WindowAll:
+		return o, fmt.Errorf("the window must be a number of bytes or WindowAll, not %d", o.Window)
+	case o.Lanes < 0:
+		return o, fmt.Errorf("the number of lanes must be at least 1, not %d", o.Lanes)
+	case o.Workers < 0 || o.Workers > maxWorkers:
+		return o, fmt.Errorf("the number of workers must be from 1 to %d, not %d", maxWorkers, o.Workers)
+	}
+	o.Window = cmp.Or(o.Window, defaultWindow)
+	o.Lanes = cmp.Or(o.Lanes, order.DefaultLanes)
+	o.WorldSize = cmp.Or(o.WorldSize, 1)
+	o.Workers = cmp.Or(o.Workers, runtime.GOMAXPROCS(0))
+	return o, nil
+}
