@@ -47,7 +47,9 @@ func arrowField(f column.Field) arrow.Field {
 			arrow.Field{Name: "data", Type: arrow.ListOfField(item), Nullable: true},
 			arrow.Field{Name: "shape", Type: arrow.FixedSizeListOf(int32(f.Rank()), arrow.PrimitiveTypes.Int32), Nullable: true},
 		)
-		extend("arrow.variable_shape_tensor", `{"uniform_shape":`+shapeJSON(f.Shape)+`}`)
+		if !f.DType.IsString() && f.DType != column.Null { // Arrow C++ refuses the extension over other elements
+			extend("arrow.variable_shape_tensor", `{"uniform_shape":`+shapeJSON(f.Shape)+`}`)
+		}
 	}
 
 	if f.Kind != column.Generic {
