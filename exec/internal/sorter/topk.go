@@ -17,7 +17,7 @@ const sieveRows = 16 << 10
 type TopK struct {
 	keys []Key
 	k    int
-	held heap[*entry] // the last in sorted order is on top
+	held heap[entry] // the last in sorted order is on top
 
 	encoder encoder
 	sieve   sieve
@@ -34,24 +34,33 @@ func (p place) compare(other place) int {
 	return cmp.Or(cmp.Compare(p.batch, other.batch), p.index-other.index)
 }
 
+// entry keeps the start of a row's key at hand, which settles most comparisons without a cache miss.
 type entry struct {
-	head  uint64 // the start of key, which settles most comparisons
+	head uint64
+	*heldRow
+}
+
+type heldRow struct {
 	key   []byte
 	place place
 	row   int64
 	first value
 }
 
-func (e *entry) compare(other *entry) int {
+func (e entry) compare(other entry) int {
 	if e.head != other.head {
 		return cmp.Compare(e.head, other.head)
 	}
 	return cmp.Or(bytes.Compare(e.key, other.key), e.place.compare(other.place))
 }
 
+func (e entry) after(other entry) bool {
+	return e.head > other.head || e.head == other.head && e.compare(other) > 0
+}
+
 // NewTopK returns a TopK for one or more keys.
 func NewTopK(keys []Key, k int) *TopK {
-	return &TopK{keys: slices.Clone(keys), k: k, held: heap[*entry]{before: func(a, b *entry) bool { return a.compare(b) > 0 }}}
+	return &TopK{keys: slices.Clone(keys), k: k, held: heap[entry]{before: entry.after}}
 }
 
 // Add shows it a batch, as for [Sorter.Encode], and copies what it keeps. Among equal keys the batch with the
@@ -103,12 +112,12 @@ func (t *TopK) offer(keys []*column.Vector, rows column.Rows, batch int64, index
 		values[0].Keys(firstKeys)
 	}
 	for i, at := range indexes {
-		offered := entry{head: normal.word(i, 0), key: normal.key(i), place: place{batch, at}}
+		offered := entry{normal.word(i, 0), &heldRow{key: normal.key(i), place: place{batch, at}}}
 		full := len(t.held.items) == t.k
-		var e *entry
+		var e entry
 		if !full {
-			e = new(entry)
-		} else if e = t.held.items[0]; offered.compare(e) > 0 {
+			e.heldRow = new(heldRow)
+		} else if e = t.held.items[0]; offered.after(e) {
 			continue
 		}
 		e.head, e.key, e.place, e.row = offered.head, append(e.key[:0], offered.key...), offered.place, rows.At(at)
@@ -137,12 +146,12 @@ func (t *TopK) Candidates() (keys column.KeySet, nulls, ok bool) {
 
 // Merge returns the first k rows of all the parts, in order.
 func Merge(parts []*TopK) []int64 {
-	var all []*entry
+	var all []entry
 	k := 0
 	for _, part := range parts {
 		all, k = append(all, part.held.items...), part.k
 	}
-	slices.SortFunc(all, (*entry).compare)
+	slices.SortFunc(all, entry.compare)
 	rows := make([]int64, min(max(k, 0), len(all)))
 	for i := range rows {
 		rows[i] = all[i].row
