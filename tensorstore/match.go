@@ -62,7 +62,8 @@ func (c *Column) Match(ctx context.Context, t *Test, from, to int64, alive colum
 		return t.Judge(c.ownStats(s))
 	}
 	var m matcher
-	for row, end := from, from; row < to; row = end {
+	var end int64
+	for row := from; row < to; row = end {
 		at := int(row - from)
 		if cur.leaf == nil || row >= cur.segment.Start+int64(cur.slot.first+cur.slot.rows) {
 			if err := cur.seekSlot(row); err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"flag"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +20,7 @@ func drawRand(t *rapid.T) *rand.Rand {
 }
 
 func TestRoundTrip(t *testing.T) {
-	ctx, root := t.Context(), t.TempDir()
+	ctx, tempDir := t.Context(), t.TempDir
 	rapid.Check(t, func(t *rapid.T) {
 		rng := drawRand(t)
 		n, options := rapid.IntRange(0, 300).Draw(t, "rows"), randomOptions(rng)
@@ -36,7 +35,7 @@ func TestRoundTrip(t *testing.T) {
 		}
 		t.Logf("%+v %v", options, schema)
 
-		dir, where := get(os.MkdirTemp(root, "")), rng.IntN(4)
+		dir, where := tempDir(), rng.IntN(4)
 		var store objstore.Store = objstore.NewMemory()
 		if where == 0 && options.SegmentRows == 0 && options.ChunkBytes == 0 {
 			store = get(objstore.NewDisk(dir))

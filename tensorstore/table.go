@@ -98,7 +98,7 @@ func (c *Column) table(ctx context.Context, s *Segment) (*table, error) {
 		typ     string
 		encoded bool
 	}
-	at := identity{s.node.part(c.id).table, s.node.rows, c.Type.String(), c.Encoded}
+	at := identity{s.node.part(c.id).table, s.node.rows, c.String(), c.Encoded}
 	shared, ok := d.tables.Load(at)
 	if !ok {
 		t := &table{object: at.object}

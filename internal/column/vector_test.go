@@ -28,7 +28,7 @@ func describe(v *Vector) []string {
 		case v.Encoded() || size == 0:
 			rows[i] = fmt.Sprint(v.Shape(i), v.Strs[i])
 		default:
-			rows[i] = fmt.Sprint(v.Data[i*size:][:size])
+			rows[i] = fmt.Sprintf("%x", v.Data[i*size:][:size])
 		}
 	}
 	return rows
