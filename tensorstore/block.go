@@ -84,14 +84,18 @@ func (d *Dataset) verify(key string, e extent, block []byte) ([]byte, error) {
 
 // readBlock reads a block into new memory and verifies it.
 func (d *Dataset) readBlock(ctx context.Context, key string, e extent) ([]byte, error) {
-	meterOf(ctx).request()
 	if e.length > maxMetadataBytes {
 		// See that the object is that long before believing it.
 		if err := d.store.ReadAt(ctx, key, make([]byte, 1), e.offset+int64(e.length)-1); err != nil {
 			return nil, d.readError(key, err)
 		}
 	}
-	block := make([]byte, e.padded())
+	return d.readBlockInto(ctx, key, e, make([]byte, e.padded()))
+}
+
+// readBlockInto is readBlock for a caller that has memory of the padded length.
+func (d *Dataset) readBlockInto(ctx context.Context, key string, e extent, block []byte) ([]byte, error) {
+	meterOf(ctx).request()
 	if err := d.store.ReadAt(ctx, key, block, e.offset); err != nil {
 		return nil, d.readError(key, err)
 	}

@@ -39,6 +39,7 @@ func (c *Column) ownStats(s Stats) Stats {
 
 // Read returns the given rows. A range inside one page is read in place.
 // Other rows are copied, into the memory of spare if that is not nil: a vector that column.Empty made for this type.
+// Image files too may then lie in that memory, and change when spare is used again.
 func (c *Column) Read(ctx context.Context, rows column.Rows, detail column.Detail, spare *column.Vector) (*column.Vector, error) {
 	cur, err := c.open(ctx)
 	if err != nil {
@@ -50,6 +51,9 @@ func (c *Column) Read(ctx context.Context, rows column.Rows, detail column.Detai
 	}
 	if rows.List != nil {
 		dst := c.reuse(spare)
+		if spare != nil && c.Encoded {
+			cur.room = &spare.Data
+		}
 		return dst, cur.gather(rows.List, dst)
 	}
 	var dst *column.Vector

@@ -27,6 +27,7 @@ type cursor struct {
 	end     int64
 
 	fetched       map[*page][]byte // pages that had to be read into memory
+	room          *[]byte          // if not nil, memory for lone files that the caller will use again
 	bytes, pruned int
 }
 
@@ -106,6 +107,8 @@ func (c *cursor) load() ([]byte, error) {
 		}
 	}
 	switch end := p.offset + int64(p.padded()); {
+	case c.room != nil && p.loneFile() && p.length <= maxMetadataBytes:
+		data, err = d.readBlockInto(c.ctx, key, p.extent, c.takeRoom(p.padded()))
 	case object == nil:
 		data, err = d.readBlock(c.ctx, key, p.extent)
 	case end > int64(len(object)):
@@ -129,6 +132,16 @@ func (c *cursor) load() ([]byte, error) {
 		c.fetched[p] = data
 	}
 	return data, nil
+}
+
+// takeRoom leaves earlier files where they are when it needs more memory.
+func (c *cursor) takeRoom(n int) []byte {
+	room := *c.room
+	if cap(room)-len(room) < n {
+		room = make([]byte, 0, cap(room)+n)
+	}
+	*c.room = room[:len(room)+n]
+	return (*c.room)[len(room):]
 }
 
 func (p *page) loneFile() bool { return p.encoding == encodingFiles && p.rows == 1 }
