@@ -1,9 +1,6 @@
 package loader
 
 import (
-	"bytes"
-	"image"
-	"image/jpeg"
 	"runtime"
 	"testing"
 
@@ -38,14 +35,10 @@ func BenchmarkJPEGs(b *testing.B) {
 	const side, distinct, rows = 250, 64, 4096
 	var images [][]byte
 	for i := range distinct {
-		var file bytes.Buffer
-		if err := jpeg.Encode(&file, &image.RGBA{Pix: noise(i, 4*side*side), Stride: 4 * side, Rect: image.Rect(0, 0, side, side)}, nil); err != nil {
-			b.Fatal(err)
-		}
-		images = append(images, file.Bytes())
+		images = append(images, noiseJPEG(i, side))
 	}
 	for len(images) < rows {
-		images = append(images, bytes.Clone(images[len(images)%distinct]))
+		images = append(images, images[:distinct]...)
 	}
 	v := query(b, files(b, images...), "SELECT *")
 	o := Options{BatchSize: 64, Shuffle: true}

@@ -3,6 +3,7 @@ package loader
 import (
 	"bytes"
 	"image"
+	"image/jpeg"
 	"image/png"
 	"math/rand/v2"
 	"path/filepath"
@@ -147,4 +148,12 @@ func pngOf(img image.Image) []byte {
 
 func greyPNG(pix []byte, h, w int) []byte {
 	return pngOf(&image.Gray{Pix: pix, Stride: w, Rect: image.Rect(0, 0, w, h)})
+}
+
+func noiseJPEG(seed, side int) []byte {
+	var file bytes.Buffer
+	if err := jpeg.Encode(&file, &image.RGBA{Pix: noise(seed, 4*side*side), Stride: 4 * side, Rect: image.Rect(0, 0, side, side)}, nil); err != nil {
+		panic(err)
+	}
+	return file.Bytes()
 }

@@ -14,6 +14,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/tensorql/tensorql"
+	"github.com/tensorql/tensorql/internal/imagecodec"
 )
 
 func TestRetainedBatchesNeverChange(t *testing.T) {
@@ -148,6 +149,19 @@ func TestHeapStaysFlat(t *testing.T) {
 	})
 	if bytes > limit {
 		t.Errorf("100 abandoned epochs allocated the memory of %d batches", bytes/batchBytes)
+	}
+}
+
+func TestImageFilesAreReadIntoReusedMemory(t *testing.T) {
+	if _, fast := imagecodec.JPEGDecoder(); !fast {
+		t.Skip("Go's decoders allocate for each image, and libjpeg-turbo is not installed")
+	}
+	const rows = 100
+	file := noiseJPEG(0, 250)
+	l := must(New(query(t, files(t, slices.Repeat([][]byte{file}, rows)...), "SELECT *"), Options{BatchSize: 1, Workers: 1}))
+	bytes, _ := allocated(func() { each(t, l, 0, func(*Batch) {}) })
+	if buffers := (l.pool.most + 1) * 250 * 250 * 3; int(bytes) > buffers+rows*len(file)/2 {
+		t.Errorf("%d files of %d bytes took %d bytes", rows, len(file), bytes)
 	}
 }
 
