@@ -29,7 +29,7 @@ type TableOptions struct {
 // Table writes a view for people to read. It reads only the rows that it shows, and of big samples only their shapes.
 func Table(ctx context.Context, w io.Writer, v *view.View, o TableOptions) error {
 	if v.IsPlan {
-		return writeLines(ctx, w, v, []planLines{{}})
+		return writePlan(ctx, w, v)
 	}
 	shown := min(v.Len(), int64(o.MaxRows))
 	head := (shown + 1) / 2
@@ -55,10 +55,17 @@ func Table(ctx context.Context, w io.Writer, v *view.View, o TableOptions) error
 	return err
 }
 
-type planLines struct{}
-
-func (planLines) appendLine(dst []byte, vectors []*column.Vector, row int) ([]byte, error) {
-	return append(append(dst, Printable(vectors[0].Strs[row])...), '\n'), nil
+func writePlan(ctx context.Context, w io.Writer, v *view.View) error {
+	vectors, err := v.Collect(ctx, v.Exprs)
+	if err != nil {
+		return err
+	}
+	for _, line := range vectors[0].Strs {
+		if _, err := fmt.Fprintln(w, Printable(line)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // cells gathers the texts of one column.

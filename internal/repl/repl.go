@@ -25,7 +25,8 @@ const help = `End a statement with ; or an empty line. For example:
 .help     show this
 .quit     leave, as does Ctrl-D
 
-Ctrl-C stops a query or drops what you have typed. Up, Down and Ctrl-R go through the history.
+Ctrl-C stops a query or drops what you have typed.
+Up, Down and Ctrl-R go through the history.
 `
 
 // Shell is an interactive session on the process's terminal.

@@ -1,0 +1,120 @@
+// Package cli holds the commands of tql. Each is a struct of flags, with a Run method that kong calls.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/tensorql/tensorql"
+	"github.com/tensorql/tensorql/internal/export"
+	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/ingest"
+	"github.com/tensorql/tensorql/tql"
+)
+
+// The exit statuses.
+const (
+	exitOK = iota
+	exitFailure
+	exitUsage
+)
+
+// grace is how long an interrupted command has to clean up. One that is stuck on a pipe is then ended for it.
+const grace = 800 * time.Millisecond
+
+// Globals are the flags of every command.
+type Globals struct {
+	Dataset string `short:"d" placeholder:"PATH" help:"The dataset. Default: TQL_DATASET, else this folder if it is one, else the only one inside it."`
+	JSON    bool   `help:"Report in JSON."`
+}
+
+// Env is what a command runs with.
+type Env struct {
+	Globals
+	out, log io.Writer
+	// ownInterrupts hands Ctrl-C over to the command.
+	ownInterrupts func()
+}
+
+// Main runs the command that args name, and returns the exit status.
+func Main(parser *kong.Kong, globals *Globals, args []string) int {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error, after which deferred clean-up runs
+	env := &Env{out: &sink{file: os.Stdout}, log: os.Stderr, ownInterrupts: func() { signal.Stop(signals) }}
+	go func() {
+		<-signals
+		cancel()
+		time.Sleep(grace)
+		env.report(context.Canceled)
+		os.Exit(exitFailure)
+	}()
+
+	command, err := parse(parser, args)
+	if err == nil {
+		env.Globals = *globals
+		command.BindTo(ctx, (*context.Context)(nil))
+		err = command.Run(env)
+	}
+	if err == nil || errors.Is(err, errClosedPipe) {
+		return exitOK
+	}
+	env.report(err)
+	if errors.Is(err, tensorql.ErrBadQuery) || errors.Is(err, ingest.ErrUsage) {
+		return exitUsage
+	}
+	return exitFailure
+}
+
+func usage(format string, args ...any) error { return fault.New(ingest.ErrUsage, format, args...) }
+
+// hinted is an error with lines of advice, which hold nothing of the user's unquoted.
+type hinted struct {
+	error
+	hints []string
+}
+
+func (h hinted) Unwrap() error { return h.error }
+
+// report prints an error so that no text from a file or a dataset can act on the terminal, or pass for another line.
+func (e *Env) report(err error) {
+	lines := []string{err.Error()}
+	if _, placed := errors.AsType[*tql.Error](err); placed {
+		lines = strings.Split(err.Error(), "\n") // it has escaped the user's own line breaks
+	}
+	if errors.Is(err, context.Canceled) {
+		lines = []string{"interrupted"}
+	}
+	if h, ok := errors.AsType[hinted](err); ok {
+		lines = append(lines, h.hints...)
+	}
+	for i, line := range lines {
+		lines[i] = export.Printable(line)
+	}
+	fmt.Fprintf(e.log, "error: %s\n", strings.Join(lines, "\n"))
+}
+
+// tell prints a "note" or a "warning".
+func (e *Env) tell(level, format string, args ...any) {
+	fmt.Fprintf(e.log, "%s: %s\n", level, export.Printable(fmt.Sprintf(format, args...)))
+}
+
+// show prints a report: as JSON if that was asked for, and otherwise as its text.
+func (e *Env) show(report fmt.Stringer) error {
+	if e.JSON {
+		return export.JSONLine(e.out, report)
+	}
+	_, err := io.WriteString(e.out, report.String())
+	return err
+}

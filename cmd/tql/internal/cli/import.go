@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/tensorql/tensorql/internal/export"
+	"github.com/tensorql/tensorql/internal/ingest"
+)
+
+// Import makes a dataset of files, or adds them to one.
+type Import struct {
+	Sources []string `arg:"" name:"source" sep:"none" help:"Files or folders."`
+
+	Format     string   `placeholder:"FORMAT" help:"The sources' format, such as imagefolder, idx or npy. Default: detect it."`
+	Append     bool     `help:"Add to the dataset if it exists."`
+	OnError    string   `enum:"fail,skip" default:"fail" placeholder:"fail|skip" help:"What to do about an image that cannot be read (default ${default})."`
+	ClassNames []string `placeholder:"NAME" help:"The names of the labels 0, 1 and so on. Write \\, for a comma in a name."`
+	Message    string   `short:"m" placeholder:"TEXT" help:"The commit's message."`
+}
+
+// Help gives examples.
+func (*Import) Help() string {
+	return `Examples:
+
+    tql import photos/ -d photos.tql
+    tql import image.npy label.npy -d pets.tql --class-names cat,dog
+    tql import more-photos/ -d photos.tql --append --on-error skip`
+}
+
+type importReport struct {
+	Dataset   string        `json:"dataset"`
+	Format    string        `json:"format"`
+	Rows      int64         `json:"rows"`
+	TotalRows int64         `json:"total_rows"`
+	Version   string        `json:"version"`
+	Ignored   int           `json:"ignored"`
+	Skipped   []skippedFile `json:"skipped"`
+	Warnings  []string      `json:"warnings"`
+	Seconds   float64       `json:"seconds"`
+}
+
+type skippedFile struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// Run implements the command.
+func (c *Import) Run(ctx context.Context, env *Env) (err error) {
+	location := env.named()
+	if location == "" && !c.Append {
+		return usage("name the dataset to make, as in: tql import SOURCE -d my.tql")
+	}
+	if location, err = env.locate(ctx); err != nil {
+		return err
+	}
+	progress, erase := progressBar()
+	began := time.Now()
+	done, err := ingest.Import(ctx, location, c.Sources, ingest.Options{
+		Format: c.Format, Append: c.Append, SkipErrors: c.OnError == "skip", ClassNames: c.ClassNames, Message: c.Message, Progress: progress,
+	})
+	if erase(); err != nil {
+		return err
+	}
+	r := importReport{
+		Dataset: location, Format: done.Format, Rows: done.Rows, TotalRows: done.TotalRows, Version: done.Version, Ignored: done.Ignored,
+		Skipped: []skippedFile{}, Warnings: append([]string{}, done.Warnings...), Seconds: time.Since(began).Seconds(),
+	}
+	for _, warning := range done.Warnings {
+		env.tell("warning", "%s", warning)
+	}
+	for _, skip := range done.Skipped {
+		env.tell("warning", "skipped %q: %s", skip.Path, skip.Reason)
+		r.Skipped = append(r.Skipped, skippedFile(skip))
+	}
+	return env.show(r)
+}
+
+func (r importReport) String() string {
+	s := fmt.Sprintf("imported %s (%s) into %s in %s", export.Count(r.Rows, "row"), r.Format, export.Printable(r.Dataset), duration(r.Seconds))
+	if r.TotalRows != r.Rows {
+		s += fmt.Sprintf("; it now has %d", r.TotalRows)
+	}
+	if len(r.Skipped) > 0 {
+		s += fmt.Sprintf("\nskipped %s that could not be read", export.Count(len(r.Skipped), "file"))
+	}
+	if r.Ignored > 0 {
+		s += fmt.Sprintf("\npassed over %s as no part of the data", export.Count(r.Ignored, "file"))
+	}
+	return s + "\n"
+}
+
+// progressBar draws on standard error, if that is a terminal.
+func progressBar() (update func(done, total int64), erase func()) {
+	if !isTerminal(os.Stderr) {
+		return nil, func() {}
+	}
+	var bar *progressbar.ProgressBar
+	update = func(done, total int64) {
+		if bar == nil && total > 0 {
+			bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription("importing"),
+				progressbar.OptionShowCount(), progressbar.OptionSetWidth(20), progressbar.OptionThrottle(100*time.Millisecond))
+		}
+		if bar != nil {
+			_ = bar.Set64(min(done, total)) // a bar that cannot be drawn is no reason to stop
+		}
+	}
+	return update, func() {
+		if bar != nil {
+			_ = bar.Clear()
+		}
+	}
+}
+
+func duration(seconds float64) string {
+	if seconds < 1 {
+		return fmt.Sprintf("%.1f ms", seconds*1000)
+	}
+	return fmt.Sprintf("%.2f s", seconds)
+}

@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/tensorql/tensorql/internal/export"
+	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/ingest"
+	"github.com/tensorql/tensorql/loader"
+)
+
+// Load streams a view through the loader and drops the batches.
+type Load struct {
+	Text string `arg:"" name:"query" help:"The query whose rows to stream."`
+
+	BatchSize int    `default:"64" placeholder:"N" help:"Rows in a batch (default ${default})."`
+	Shuffle   bool   `help:"Give each epoch an order of its own, which follows from --seed (default 0)."`
+	Window    window `placeholder:"SIZE|all" help:"How much stored data is mixed at a time (default 1GiB)."`
+	Lanes     int    `placeholder:"N" help:"How many runs of blocks a view larger than the window is read in (default 192)."`
+	Epochs    int    `default:"1" placeholder:"N" help:"Passes over the view (default ${default})."`
+	Rank      int    `placeholder:"R" help:"This process's place, from 0, among those that share each epoch."`
+	WorldSize int    `default:"1" placeholder:"W" help:"How many processes share each epoch (default ${default})."`
+	DropLast  bool   `help:"Leave out the end of an epoch that does not fill a batch on every rank."`
+	StartRow  int64  `placeholder:"N" help:"Resume the first epoch after this many rows, consumed by all ranks together."`
+	Transform string `placeholder:"SPEC" help:"Steps to apply to images, such as resize(224,224)."`
+	Workers   int    `placeholder:"N" help:"The cores that prepare batches (default all)."`
+	PrintRows bool   `help:"Print each batch's positions in the dataset, as a JSON array, in place of the summary."`
+	QueryFlags
+}
+
+// Help gives examples.
+func (*Load) Help() string {
+	return `Examples:
+
+    tql load "SELECT * WHERE label = 3" --shuffle --epochs 3
+    tql load "SELECT image" --transform "resize(224,224)" --json
+    tql load "SELECT label" --shuffle --rank 1 --world-size 4 --print-rows`
+}
+
+// Run implements the command.
+func (c *Load) Run(ctx context.Context, env *Env) error {
+	if c.Epochs < 1 || c.WorldSize < 1 {
+		return usage("--epochs and --world-size must be at least 1")
+	}
+	s, err := c.open(ctx, env)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	v, err := s.query(ctx, c.Text)
+	if err != nil {
+		return err
+	}
+	l, err := loader.New(v, c.options())
+	if err != nil {
+		return fault.Mark(ingest.ErrUsage, err) // New reads nothing, so only the call can be wrong
+	}
+	for _, warning := range l.Warnings() {
+		env.tell("warning", "%s", warning)
+	}
+	var line []byte
+	for epoch := range c.Epochs {
+		r, err := runEpoch(ctx, l, epoch, func(b *loader.Batch) (err error) {
+			if c.PrintRows {
+				line = appendPositions(line[:0], b)
+				_, err = env.out.Write(line)
+			}
+			return err
+		})
+		if err == nil && !c.PrintRows {
+			err = env.show(r)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Load) options() loader.Options {
+	o := loader.Options{
+		BatchSize: c.BatchSize, Shuffle: c.Shuffle, Window: int64(c.Window), Lanes: c.Lanes, Rank: c.Rank, WorldSize: c.WorldSize,
+		DropLast: c.DropLast, StartRow: c.StartRow, Transform: c.Transform, Workers: c.Workers,
+	}
+	if c.Seed != nil {
+		o.Seed = *c.Seed
+	}
+	return o
+}
+
+func appendPositions(dst []byte, b *loader.Batch) []byte {
+	dst = append(dst, '[')
+	for i, p := range b.Positions[:b.Len-b.Padding] {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = strconv.AppendInt(dst, int64(p), 10)
+	}
+	return append(dst, ']', '\n')
+}
+
+type epochReport struct {
+	Epoch             int     `json:"epoch"`
+	Rows              int64   `json:"rows"`
+	Batches           int64   `json:"batches"`
+	Seconds           float64 `json:"seconds"`
+	FirstBatchSeconds float64 `json:"first_batch_seconds"`
+	BytesRead         int64   `json:"bytes_read"`
+	Requests          int64   `json:"requests"`
+}
+
+func runEpoch(ctx context.Context, l *loader.Loader, epoch int, use func(*loader.Batch) error) (epochReport, error) {
+	before, began := l.Stats(), time.Now()
+	var first time.Duration
+	for b, err := range l.Epoch(ctx, epoch) {
+		if first == 0 {
+			first = time.Since(began)
+		}
+		if err == nil {
+			err = use(b)
+		}
+		if err != nil {
+			return epochReport{}, err
+		}
+	}
+	took, after := time.Since(began), l.Stats()
+	return epochReport{
+		Epoch: epoch, Rows: after.Rows - before.Rows, Batches: after.Batches - before.Batches,
+		Seconds: took.Seconds(), FirstBatchSeconds: first.Seconds(),
+		BytesRead: after.BytesRead - before.BytesRead, Requests: after.Requests - before.Requests,
+	}, ctx.Err()
+}
+
+func (r epochReport) String() string {
+	return fmt.Sprintf("epoch %d: %s in %s, %s (%.0f rows/s); first batch after %s; read %s in %s\n",
+		r.Epoch, export.Count(r.Rows, "row"), export.Count(r.Batches, "batch"), duration(r.Seconds), float64(r.Rows)/max(r.Seconds, 1e-9),
+		duration(r.FirstBatchSeconds), export.Size(r.BytesRead), export.Count(r.Requests, "request"))
+}

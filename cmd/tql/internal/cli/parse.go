@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/tensorql/tensorql/internal/suggest"
+)
+
+// parse is kong's, except that a mistyped command is not taken for a query.
+func parse(parser *kong.Kong, args []string) (*kong.Context, error) {
+	var names []string
+	for _, c := range parser.Model.Children {
+		names = append(names, c.Name)
+	}
+	word, at := firstWord(args)
+	known := slices.Contains(names, word)
+	switch {
+	case word == "help":
+		args = append(slices.Delete(slices.Clone(args), at, at+1), "--help")
+	case word == "--version":
+		args = []string{"version"}
+	case !known && isMistypedCommand(word):
+		if _, err := os.Stat(word); err == nil && suggest.Near(word, names) == "" {
+			return nil, usage("%q is not a command or a query; name a dataset with -d, and pipe in a script with <", word)
+		}
+		hint := suggest.Near(word, names)
+		if hint == "" {
+			hint = "the commands are " + strings.Join(names, ", ") + ", and a query goes in quotes"
+		}
+		return nil, usage("unknown command %q; %s", word, hint)
+	}
+	command, err := parser.Parse(args)
+	if err == nil {
+		return command, nil
+	}
+	hint := "tql query --help lists the flags"
+	if known {
+		hint = "tql " + word + " --help lists the flags"
+	}
+	if strings.HasPrefix(err.Error(), "unexpected argument") && (!known || word == "query" || word == "load") {
+		hint = `put the whole query in quotes, as in: tql "SELECT * WHERE label = 3"`
+	}
+	return nil, hinted{usage("%w", err), []string{hint}}
+}
+
+// firstWord returns the argument that follows the global flags, and its index.
+func firstWord(args []string) (string, int) {
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case arg == "-d" || arg == "--dataset":
+			i++
+		case arg != "--json" && !strings.HasPrefix(arg, "--dataset="):
+			return arg, i
+		}
+	}
+	return "", 0
+}
+
+// isMistypedCommand reports whether an argument is a lone word that starts no statement.
+func isMistypedCommand(word string) bool {
+	keywords := []string{"SELECT", "WITH", "EXPLAIN", "DESCRIBE", "SHOW"}
+	return word != "" && word[0] != '-' && !strings.ContainsAny(word, " \t\r\n*(;'\"[?") && !slices.Contains(keywords, strings.ToUpper(word))
+}

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tensorql/tensorql"
+	"github.com/tensorql/tensorql/internal/view"
+	"github.com/tensorql/tensorql/tql"
+)
+
+// QueryFlags are the flags of every command that runs a query.
+type QueryFlags struct {
+	Seed    *uint64  `placeholder:"N" help:"Fix what is random."`
+	Param   []string `sep:"none" placeholder:"VALUE" help:"The value of the next ? in the query: JSON, else text, or @file.npy for a tensor."`
+	Memory  size     `placeholder:"SIZE" help:"The query's memory budget (default 2GiB). A sort spills to disk past it."`
+	Threads uint16   `placeholder:"N" help:"The cores that the query uses (default all)."`
+}
+
+// session runs queries on the user's dataset, if there is one.
+type session struct {
+	env      *Env
+	args     []any
+	location string
+	dataset  *tensorql.Dataset
+	missing  error // why dataset is nil
+}
+
+func (f *QueryFlags) open(ctx context.Context, env *Env) (*session, error) {
+	s := &session{env: env}
+	for i, text := range f.Param {
+		value, err := parseParam(ctx, text)
+		if err != nil {
+			return nil, fmt.Errorf("parameter %d: %w", i+1, err)
+		}
+		s.args = append(s.args, value)
+	}
+	s.args = append(s.args, tensorql.QueryOptions{Seed: f.Seed, Threads: int(f.Threads), MemoryBudget: int64(f.Memory)})
+	var err error
+	if s.location, s.missing = env.locate(ctx); s.missing == nil {
+		s.dataset, err = tensorql.Open(ctx, s.location)
+	}
+	return s, err
+}
+
+func (s *session) query(ctx context.Context, text string) (*tensorql.View, error) {
+	run := tensorql.Query
+	if s.dataset != nil {
+		run = s.dataset.Query
+	}
+	v, err := run(ctx, text, s.args...)
+	switch {
+	case s.dataset == nil && wantsDataset(err):
+		return nil, s.missing
+	case err != nil:
+		return nil, err
+	}
+	if c := core(v); c.SeedUsed && c.SeedDrawn {
+		s.env.tell("note", "the seed was drawn; --seed %d gives this result again", c.Seed)
+	}
+	return v, nil
+}
+
+// wantsDataset reports whether a query's own text is blamed for something missing, as a path in FROM never is.
+func wantsDataset(err error) bool {
+	_, placed := errors.AsType[*tql.Error](err)
+	return placed && errors.Is(err, tensorql.ErrNotFound)
+}
+
+// close has no error to give, as a session only reads.
+func (s *session) close() {
+	if s.dataset != nil {
+		_ = s.dataset.Close()
+	}
+}
+
+func core(v *tensorql.View) *view.View { return (*view.Handle)(v).View() }
