@@ -102,3 +102,12 @@ func (c *cursor) settle(v Verdict, alive column.Bits, at, n int) bool {
 	c.pruned++
 	return true
 }
+
+// Judge is [Test.Judge] on the column's rows in a segment.
+func (c *Column) Judge(ctx context.Context, t *Test, s *Segment) Verdict {
+	verdict := t.Judge(c.StatsIn(s))
+	if verdict != Maybe {
+		meterOf(ctx).tensor(c.Name, 0, 1)
+	}
+	return verdict
+}

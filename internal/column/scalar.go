@@ -44,6 +44,26 @@ func (v *Vector) Float(i int) float64 {
 	}
 }
 
+// SetInt sets scalar i of an integer, bool or timestamp vector to the low bits of n.
+func (v *Vector) SetInt(i int, n int64) {
+	size := v.DType.Size()
+	copy(v.Data[i*size:(i+1)*size], BytesOf([]int64{n}))
+}
+
+// SetFloat sets scalar i of a float vector, rounding.
+func (v *Vector) SetFloat(i int, f float64) {
+	switch v.DType {
+	case Float16:
+		As[uint16](v.Data)[i] = ToFloat16(float32(f))
+	case BFloat16:
+		As[uint16](v.Data)[i] = ToBFloat16(float32(f))
+	case Float32:
+		As[float32](v.Data)[i] = float32(f)
+	default:
+		As[float64](v.Data)[i] = f
+	}
+}
+
 // FromFloat16 widens the bits of an IEEE 754 half.
 func FromFloat16(bits uint16) float32 { return float16.Frombits(bits).Float32() }
 

@@ -97,3 +97,9 @@ func Volume(shape []int) int {
 	}
 	return n
 }
+
+// Equal reports whether two types are the same in every respect.
+func (t Type) Equal(u Type) bool {
+	return t.DType == u.DType && t.Kind == u.Kind && t.Encoded == u.Encoded && slices.Equal(t.Shape, u.Shape) &&
+		slices.Equal(t.Classes, u.Classes) && t.BoxFormat == u.BoxFormat && t.Unit == u.Unit && t.Zone == u.Zone
+}

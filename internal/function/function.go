@@ -23,6 +23,7 @@ type Def struct {
 
 	// Bind checks the arguments and picks a kernel. It may replace a constant in args by the value that
 	// the kernel really uses, such as a class name by its id; the kernel is then given the new one.
+	// It is nil for the functions that the planner binds itself.
 	Bind func(args []Arg) (Bound, error)
 }
 

@@ -2,6 +2,7 @@ package function
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -191,4 +192,34 @@ func itemCount(array gjson.Result) (n int) {
 		return true
 	})
 	return n
+}
+
+// HeldAs returns the kernel that reads JSON as float64, text or bool, with NULL for a value of another kind.
+func HeldAs(d column.DType) Bound {
+	return Bound{Type: scalarOf(d), Eval: func(args []*column.Vector, n int) (*column.Vector, error) {
+		v := args[0].Repeat(n)
+		flat, err := heldAs(d)(v.Flat())
+		if err != nil || v.Rank == 0 {
+			return flat, err
+		}
+		out := *v
+		out.DType, out.Elems = d, flat
+		return &out, nil
+	}}
+}
+
+// CanonicalJSON returns text that is the same for two pieces of JSON exactly when they hold equal values.
+func CanonicalJSON(text string) string {
+	switch value := heldIn(gjson.Parse(text)).canonical(); value.kind {
+	case heldNested:
+		return value.text
+	case heldText:
+		return `"` + value.text
+	case heldNumber:
+		if value.number.near == 0 {
+			return "0"
+		}
+		return fmt.Sprint(value.number)
+	}
+	return strings.TrimSpace(text)
 }

@@ -43,6 +43,11 @@ func NewRegistry() *Registry {
 			r.callable = append(r.callable, d)
 		}
 	}
+	for _, d := range rowFunctions() {
+		d.Group = "Rows"
+		r.add(d)
+		r.callable = append(r.callable, d)
+	}
 	return r
 }
 

@@ -1,0 +1,81 @@
+package exec
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tensorql/tensorql/internal/plan"
+	"github.com/tensorql/tensorql/internal/view"
+	"github.com/tensorql/tensorql/tensorstore"
+)
+
+// analysis is what EXPLAIN ANALYZE measures.
+type analysis struct {
+	start   time.Time
+	meter   tensorstore.Meter
+	notes   map[plan.Node]string
+	tensors []string // of all versions read, so that those which were not touched are listed too
+}
+
+func (r *run) startAnalysis() {
+	r.analysis = &analysis{start: time.Now(), notes: map[plan.Node]string{}}
+	r.ctx = tensorstore.WithMeter(r.ctx, &r.analysis.meter)
+}
+
+// record notes an operator's result and its own time. A nil analysis records nothing.
+func (a *analysis) record(n plan.Node, v *view.View, took time.Duration) {
+	if a == nil {
+		return
+	}
+	if _, scan := n.(*plan.Scan); !scan {
+		a.notes[n] = fmt.Sprintf("  -> %d rows in %s", v.Len(), milliseconds(took))
+		return
+	}
+	for _, version := range v.Versions {
+		for _, c := range version.Columns() {
+			if !slices.Contains(a.tensors, c.Name) {
+				a.tensors = append(a.tensors, c.Name)
+			}
+		}
+	}
+}
+
+func (r *run) explain(root plan.Node) (*view.View, error) {
+	var lines []string
+	if a := r.analysis; a == nil {
+		lines = plan.Explain(root, nil)
+	} else {
+		result, err := r.node(root)
+		if err != nil {
+			return nil, err
+		}
+		took, usage := time.Since(a.start), a.meter.Usage()
+		lines = append(plan.Explain(root, func(n plan.Node) string { return a.notes[n] }), "",
+			fmt.Sprintf("Result: %d rows, as %s, in %s", result.Len(), form(result), milliseconds(took)),
+			fmt.Sprintf("Read: %d bytes in %d requests", usage.Bytes(), usage.Requests),
+			fmt.Sprintf("  page tables: %d bytes", usage.MetadataBytes))
+		for _, name := range a.tensors {
+			line := fmt.Sprintf("  %s: %d bytes", name, usage.TensorBytes[name])
+			if n := usage.PagesPruned[name]; n > 0 {
+				line += fmt.Sprintf(", %d pages or runs of pages settled by statistics", n)
+			}
+			lines = append(lines, line)
+		}
+	}
+	v := textView([]string{"plan"}, lines)
+	v.IsPlan = true
+	return v, nil
+}
+
+func form(v *view.View) string {
+	switch v.Rows.(type) {
+	case *view.Bitmap:
+		return "a bitmap"
+	case view.List:
+		return "a row list"
+	}
+	return "a range"
+}
+
+func milliseconds(d time.Duration) string { return fmt.Sprintf("%.2f ms", d.Seconds()*1000) }

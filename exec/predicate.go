@@ -1,0 +1,208 @@
+package exec
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/expr"
+	"github.com/tensorql/tensorql/internal/kernel"
+	"github.com/tensorql/tensorql/internal/plan"
+	"github.com/tensorql/tensorql/internal/view"
+	"github.com/tensorql/tensorql/tensorstore"
+)
+
+// frame is some source rows and which of them are still in doubt.
+type frame struct {
+	rows    column.Rows
+	alive   column.Bits
+	segment *tensorstore.Segment // set if the rows are a range within one stored segment
+}
+
+// predicate is a condition fitted to one view.
+type predicate interface {
+	// narrow clears the bits of the rows for which the condition is not true.
+	narrow(f frame) error
+	// judge says what a segment's statistics tell.
+	judge(s *tensorstore.Segment) tensorstore.Verdict
+}
+
+// compile fits p to v. It adds the expressions that it may evaluate, over v's source, to used.
+func (r *run) compile(p plan.Predicate, v *view.View, used *[]expr.Expr) predicate {
+	each := func(parts []plan.Predicate) []predicate {
+		out := make([]predicate, len(parts))
+		for i, part := range parts {
+			out[i] = r.compile(part, v, used)
+		}
+		return out
+	}
+	switch p := p.(type) {
+	case plan.And:
+		return allOf(each(p))
+	case plan.Or:
+		return anyOf(each(p))
+	}
+	check := p.(*plan.Check)
+	var evaluate allOf
+	for _, c := range plan.Checks(check) {
+		e := v.Lower(c.Expr)
+		evaluate, *used = append(evaluate, &computed{r.ctx, v, e[0], c.Negate, v.Pace(e)}), append(*used, e[0])
+	}
+	if check.Test == nil {
+		return evaluate
+	}
+	stored := v.Stored(v.Lower(check.Column)[0])
+	if stored == nil {
+		return evaluate
+	}
+	test := *check.Test
+	if check.OnStrings {
+		test.Strings = func(texts *column.Vector) (column.Bits, error) {
+			result, err := expr.Over(r.ctx, check.Column.Index, texts).Eval(check.Expr)
+			if err != nil {
+				return nil, err
+			}
+			return truth(result, check.Negate), nil
+		}
+	}
+	return &onPages{r.ctx, stored, &test, r.prunes(), evaluate}
+}
+
+// truth returns the rows of a boolean vector that are true or, with negate, false.
+func truth(v *column.Vector, negate bool) column.Bits {
+	mask, want := column.NewBits(v.Len), uint8(1)
+	if negate {
+		want = 0
+	}
+	kernel.Between8(mask, v.Data, want, want)
+	for i, nulls := range v.Nulls[:min(len(v.Nulls), len(mask))] {
+		mask[i] &^= nulls
+	}
+	return mask
+}
+
+type allOf []predicate
+
+func (a allOf) narrow(f frame) error {
+	for _, p := range a {
+		if !f.alive.Any() {
+			break
+		}
+		if err := p.narrow(f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a allOf) judge(s *tensorstore.Segment) tensorstore.Verdict {
+	return judgeParts(a, s, tensorstore.NoRows, tensorstore.AllRows)
+}
+
+// judgeParts returns the decisive verdict if any part has it, and the neutral one if all have that.
+func judgeParts(parts []predicate, s *tensorstore.Segment, decisive, neutral tensorstore.Verdict) tensorstore.Verdict {
+	verdict := neutral
+	for _, p := range parts {
+		switch p.judge(s) {
+		case decisive:
+			return decisive
+		case tensorstore.Maybe:
+			verdict = tensorstore.Maybe
+		}
+	}
+	return verdict
+}
+
+type anyOf []predicate
+
+func (a anyOf) narrow(f frame) error {
+	doubtful, trial := slices.Clone(f.alive), f
+	trial.alive = make(column.Bits, len(f.alive))
+	for _, p := range a {
+		if !doubtful.Any() {
+			break
+		}
+		copy(trial.alive, doubtful)
+		if err := p.narrow(trial); err != nil {
+			return err
+		}
+		for i, passed := range trial.alive {
+			doubtful[i] &^= passed
+		}
+	}
+	for i, failed := range doubtful {
+		f.alive[i] &^= failed
+	}
+	return nil
+}
+
+func (a anyOf) judge(s *tensorstore.Segment) tensorstore.Verdict {
+	return judgeParts(a, s, tensorstore.AllRows, tensorstore.NoRows)
+}
+
+// onPages has storage test a column.
+type onPages struct {
+	ctx      context.Context
+	column   *tensorstore.Column
+	test     *tensorstore.Test
+	prune    bool
+	evaluate predicate // the same condition, for where storage cannot finish the job
+}
+
+func (p *onPages) narrow(f frame) error {
+	if f.segment != nil {
+		err := p.column.Match(p.ctx, p.test, f.rows.From, f.rows.To, f.alive, p.prune)
+		if err != nil || !p.test.Loose || p.test.Strings != nil {
+			return err
+		}
+	}
+	return p.evaluate.narrow(f)
+}
+
+func (p *onPages) judge(s *tensorstore.Segment) tensorstore.Verdict {
+	if !p.prune {
+		return tensorstore.Maybe
+	}
+	return p.column.Judge(p.ctx, p.test, s)
+}
+
+// computed evaluates an expression on the rows in doubt.
+type computed struct {
+	ctx    context.Context
+	view   *view.View
+	expr   expr.Expr
+	negate bool
+	pace   *view.Pace
+}
+
+func (*computed) judge(*tensorstore.Segment) tensorstore.Verdict { return tensorstore.Maybe }
+
+func (c *computed) narrow(f frame) error {
+	rows := f.rows
+	var places []int // of the rows in the frame, if some are already out
+	if n := f.alive.Count(); n < rows.Len() {
+		places = slices.AppendSeq(make([]int, 0, n), f.alive.All)
+		rows = rows.Take(places)
+	}
+	for at := 0; at < rows.Len(); {
+		n, err := c.pace.Cut(c.ctx, rows.Slice(at, rows.Len()))
+		if err != nil {
+			return err
+		}
+		result, err := (&expr.Batch{Context: c.ctx, Table: c.view.Source, Rows: rows.Slice(at, at+n)}).Eval(c.expr)
+		if err != nil {
+			return err
+		}
+		passing := truth(result, c.negate)
+		if places == nil {
+			f.alive.Keep(at, n, passing)
+		}
+		for i := 0; places != nil && i < n; i++ {
+			if !passing.Get(i) {
+				f.alive.Clear(places[at+i])
+			}
+		}
+		at += n
+	}
+	return nil
+}

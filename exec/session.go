@@ -1,0 +1,145 @@
+// Package exec runs TQL statements and returns their results as views.
+// It serves the engine; programs should use the root package.
+package exec
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"sync"
+
+	"github.com/tensorql/tensorql/internal/expr"
+	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/function"
+	"github.com/tensorql/tensorql/internal/objstore"
+	"github.com/tensorql/tensorql/internal/plan"
+	"github.com/tensorql/tensorql/internal/view"
+	"github.com/tensorql/tensorql/planner"
+	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/tql"
+)
+
+const defaultMemoryBudget = 2 << 30
+
+// Session holds what queries share: their functions, and the datasets that they have named. It is safe for concurrent use.
+type Session struct {
+	Functions *function.Registry
+
+	mu     sync.Mutex
+	opened map[string]*tensorstore.Dataset // nil once closed
+}
+
+// NewSession returns a session with the built-in functions.
+func NewSession() *Session {
+	return &Session{Functions: function.NewRegistry(), opened: map[string]*tensorstore.Dataset{}}
+}
+
+// Request is a statement and how to run it. Zero values stand for the defaults.
+type Request struct {
+	Text   string
+	Input  *view.View // what the statement reads unless it says otherwise; may be nil
+	Params []expr.Const
+
+	Seed         *uint64
+	Threads      int
+	MemoryBudget int64
+	TempDir      string
+	RulesOff     []string // from [planner.Rules], and [Pruning]
+}
+
+// Pruning is the name under which a request switches off the use of statistics.
+const Pruning = "pruning"
+
+// Query runs a statement.
+func (s *Session) Query(ctx context.Context, request Request) (*view.View, error) {
+	result, err := s.query(ctx, request)
+	if bad := new(tql.Error); errors.As(err, &bad) {
+		if err = fault.Mark(fault.ErrBadQuery, err); bad.Limit {
+			err = fault.Mark(fault.ErrLimit, err)
+		}
+	}
+	return result, err
+}
+
+func (s *Session) query(ctx context.Context, request Request) (*view.View, error) {
+	if request.Threads < 0 || request.MemoryBudget < 0 {
+		return nil, fault.New(fault.ErrBadQuery, "the number of threads and the memory budget cannot be negative")
+	}
+	statement, err := tql.Parse(request.Text)
+	if err != nil {
+		return nil, err
+	}
+	request.Threads = min(cmp.Or(request.Threads, runtime.GOMAXPROCS(0)), maxThreads)
+	request.MemoryBudget = cmp.Or(request.MemoryBudget, defaultMemoryBudget)
+	r := &run{Request: request, ctx: ctx, named: map[*plan.Named]*view.View{}}
+	if explain, ok := statement.(*tql.Explain); ok && explain.Analyze {
+		r.startAnalysis()
+	}
+	chance := newChance(request)
+	opened := map[string]*view.View{} // so that a path named twice is one version
+	root, err := planner.Plan(statement, planner.Env{
+		Text: request.Text, Input: request.Input, Params: request.Params, Functions: s.Functions, RulesOff: request.RulesOff,
+		Seed: chance.use, Values: r.values,
+		Open: func(location string) (v *view.View, err error) {
+			if opened[location] == nil {
+				opened[location], err = s.open(r.ctx, location)
+			}
+			return opened[location], err
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	switch statement.(type) {
+	case *tql.Explain:
+		return r.explain(root)
+	case *tql.Describe:
+		return describe(root.Fields()), nil
+	}
+	result, err := r.node(root)
+	if err != nil {
+		return nil, err
+	}
+	return chance.stamp(result), nil
+}
+
+// maxThreads keeps a slip in a flag from using up the memory.
+const maxThreads = 1024
+
+// open returns the newest version of a dataset named in FROM.
+func (s *Session) open(ctx context.Context, location string) (*view.View, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.opened == nil {
+		return nil, fault.ErrClosed
+	}
+	if d, ok := s.opened[location]; ok {
+		if err := d.Refresh(ctx); err != nil {
+			return nil, err
+		}
+		return view.OfVersion(d.Head()), nil
+	}
+	store, err := objstore.Open(location)
+	if err != nil {
+		return nil, err
+	}
+	d, err := tensorstore.Open(ctx, store, tensorstore.Options{})
+	if err != nil {
+		return nil, err
+	}
+	s.opened[location] = d
+	return view.OfVersion(d.Head()), nil
+}
+
+// Close closes the datasets that queries named.
+func (s *Session) Close() (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, d := range s.opened {
+		err = errors.Join(err, d.Close())
+	}
+	s.opened = nil
+	return err
+}
+

@@ -1,0 +1,115 @@
+package exec
+
+import (
+	"github.com/tensorql/tensorql/exec/internal/table"
+	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/expr"
+	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/plan"
+	"github.com/tensorql/tensorql/internal/view"
+)
+
+// maxRows keeps sums of row counts from overflowing.
+const maxRows = 1 << 60
+
+func (r *run) setOp(n *plan.SetOp, left, right *view.View) (*view.View, error) {
+	whole := isWhole(left) && isWhole(right)
+	shared := sharesVersion(left, right)
+	oneVersion := whole && shared && hasOneVersion(left) && hasOneVersion(right)
+	if oneVersion && !n.All {
+		return r.combineBitmaps(n, left, right)
+	}
+	inOrder := make([]int, len(n.Result))
+	for i := range inOrder {
+		inOrder[i] = i
+	}
+	left, right = converted(left, n.Result, inOrder), converted(right, n.Result, n.RightOrder)
+	keys := expr.Identity(n.Result)
+	if oneVersion || whole && n.Op == "UNION" {
+		keys = []expr.Expr{expr.Hidden(expr.IDColumn)}
+	}
+	if n.Op != "UNION" {
+		return r.compareRows(n, left, right, keys)
+	}
+	if left.Len()+right.Len() > maxRows {
+		return nil, fault.New(fault.ErrLimit, "UNION would have more than %d rows", maxRows)
+	}
+	both := r.over(table.NewConcat(left, right, whole), n.Result, left, right)
+	if n.All || whole && !shared && isSet(left) && isSet(right) {
+		return both, nil
+	}
+	return r.distinct(both, keys)
+}
+
+// isWhole reports whether v's rows are stored rows with all their tensors, and so have an identity to go by.
+func isWhole(v *view.View) bool {
+	for i, e := range v.Exprs {
+		if c, plain := e.(*expr.Column); !plain || c.Index != i {
+			return false
+		}
+	}
+	switch source := v.Source.(type) {
+	case view.Stored:
+		return len(v.Exprs) == len(source.Columns())
+	case *view.View:
+		return len(v.Exprs) == len(source.Exprs) && isWhole(source)
+	case *table.Concat:
+		return len(v.Exprs) == source.Width() && source.Whole
+	}
+	return false
+}
+
+// isSet reports whether v is sure to have no stored row twice.
+func isSet(v *view.View) bool {
+	_, stored := v.Source.(view.Stored)
+	_, listed := v.Rows.(view.List)
+	return stored && !listed
+}
+
+// Versions are compared by id, since one may have been opened twice.
+func sharesVersion(a, b *view.View) bool {
+	for _, x := range a.Versions {
+		for _, y := range b.Versions {
+			if x.ID() == y.ID() {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func hasOneVersion(v *view.View) bool {
+	for _, version := range v.Versions {
+		if version.ID() != v.Versions[0].ID() {
+			return false
+		}
+	}
+	return true
+}
+
+func converted(v *view.View, fields []column.Field, order []int) *view.View {
+	exprs := make([]expr.Expr, len(fields))
+	for i, col := range order {
+		exprs[i] = expr.Convert(expr.NewColumn(col, v.Fields[col]), fields[i].Type)
+	}
+	return v.WithColumns(fields, exprs)
+}
+
+// compareRows is INTERSECT or EXCEPT by the values of keys over both sides' columns. It keeps the left side's order.
+func (r *run) compareRows(n *plan.SetOp, left, right *view.View, keys []expr.Expr) (*view.View, error) {
+	c := r.newClasses(n.Op, keys)
+	var onRight, seen tally
+	err := c.each(right, right.Lower(keys...), func(_ column.Rows, ids []int32) error {
+		for _, id := range ids {
+			onRight.add(id, 1)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c.choose(left, left.Lower(keys...), func(class int32) bool {
+		nth := seen.add(class, 1)
+		return (nth == 1 || n.All) && nth <= onRight.add(class, 0) == (n.Op == "INTERSECT")
+	})
+}

@@ -1,0 +1,78 @@
+package view
+
+import (
+	"context"
+	"runtime"
+
+	"github.com/RoaringBitmap/roaring/v2"
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/expr"
+	"github.com/tensorql/tensorql/tensorstore"
+)
+
+// Stored is a dataset version as a table.
+type Stored struct{ *tensorstore.Version }
+
+// OfVersion returns a view of a whole version.
+func OfVersion(version *tensorstore.Version) *View {
+	var fields []column.Field
+	for _, c := range version.Columns() {
+		fields = append(fields, c.Field)
+	}
+	return Of(Stored{version}, fields, runtime.GOMAXPROCS(0), version)
+}
+
+// Len implements [expr.Table].
+func (s Stored) Len() int64 { return s.Rows() }
+
+// Read implements [expr.Table].
+func (s Stored) Read(ctx context.Context, col int, rows column.Rows, detail column.Detail, spare *column.Vector) (*column.Vector, error) {
+	switch col {
+	case expr.PositionColumn:
+		return column.Of(column.Int64, rows.Listed()), nil
+	case expr.IDColumn:
+		return s.RowIDs(ctx, rows)
+	}
+	return s.Columns()[col].Read(ctx, rows, detail, spare)
+}
+
+// RowBytes implements [expr.Table].
+func (s Stored) RowBytes(col int) float64 {
+	c := s.Columns()[col]
+	bytes := float64(c.Summary.Bytes) / float64(max(s.Rows(), 1))
+	switch {
+	case c.Encoded:
+		pixels := float64(c.DType.Size())
+		for axis, least := range c.Summary.MinShape {
+			pixels *= float64(least+c.Summary.MaxShape[axis]) / 2
+		}
+		return max(bytes, pixels)
+	case c.DType.IsString():
+		return bytes + 16
+	}
+	return max(bytes, float64(c.DType.Size()))
+}
+
+// StoredBitmap returns a copy of the view's positions, if its selection is already a set of them.
+func (v *View) StoredBitmap() (*roaring64.Bitmap, bool) {
+	if _, stored := v.Source.(Stored); !stored || v.Source.Len() > roaring.MaxUint32 {
+		return nil, false
+	}
+	all := roaring.New()
+	switch rows := v.Rows.(type) {
+	case Span:
+		all.AddRange(uint64(rows.From), uint64(rows.To))
+	case *Bitmap:
+		for _, p := range rows.parts {
+			all.Or(roaring.AddOffset(p.Bits, uint32(p.Start)))
+		}
+	default:
+		return nil, false
+	}
+	if all.IsEmpty() {
+		return roaring64.New(), true
+	}
+	return roaring64.Roaring32AsRoaring64(all), true
+}

@@ -1,0 +1,153 @@
+package planner
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/tensorql/tensorql/internal/expr"
+	"github.com/tensorql/tensorql/internal/function"
+	"github.com/tensorql/tensorql/internal/suggest"
+	"github.com/tensorql/tensorql/tql"
+)
+
+// operand is a bound argument, with the place that an error in it points to.
+type operand struct {
+	value  expr.Expr
+	syntax tql.Node
+	name   string
+}
+
+func (o operand) varies() bool {
+	_, constant := o.value.(*expr.Const)
+	return !constant
+}
+
+func (b *binder) operands(exprs []tql.Expr) ([]operand, error) {
+	operands := make([]operand, len(exprs))
+	for i, e := range exprs {
+		value, err := b.bind(e)
+		if err != nil {
+			return nil, err
+		}
+		operands[i] = operand{value: value, syntax: e}
+	}
+	return operands, nil
+}
+
+func argsOf(operands []operand) ([]function.Arg, []tql.Node) {
+	args, nodes := make([]function.Arg, len(operands)), make([]tql.Node, len(operands))
+	for i, o := range operands {
+		args[i], nodes[i] = function.Arg{Type: o.value.Type(), Name: o.name}, o.syntax
+		if c, ok := o.value.(*expr.Const); ok {
+			args[i].Const = c.Value
+			_, args[i].Literal = c.Syntax.(*tql.Literal)
+		}
+	}
+	return args, nodes
+}
+
+// apply binds some expressions and gives them to an operator.
+func (b *binder) apply(op string, syntax tql.Node, exprs ...tql.Expr) (expr.Expr, error) {
+	def, _ := b.Functions.Lookup(op)
+	return b.applyDef(def, syntax, exprs...)
+}
+
+func (b *binder) applyDef(def *function.Def, syntax tql.Node, exprs ...tql.Expr) (expr.Expr, error) {
+	operands, err := b.operands(exprs)
+	if err != nil {
+		return nil, err
+	}
+	return b.invoke(def, syntax, operands)
+}
+
+// operator calls a built-in by name.
+func (b *binder) operator(op string, syntax tql.Node, operands ...operand) (expr.Expr, error) {
+	def, _ := b.Functions.Lookup(op)
+	return b.invoke(def, syntax, operands)
+}
+
+// invoke fits a function to its operands. If they are all constants, so is the result.
+func (b *binder) invoke(def *function.Def, syntax tql.Node, operands []operand) (expr.Expr, error) {
+	operands = slices.Clone(operands)
+	for i := range operands {
+		o := &operands[i]
+		if !def.TakesEncoded && (!def.ShapeOnly || i > 0) {
+			o.value = expr.Decoded(o.value)
+		}
+		if _, random := o.value.(*expr.Random); random && i == 0 && def.Name == "%" {
+			return nil, b.hinted(syntax, "for a tenth of the rows, write RANDOM() < 0.1", "RANDOM() is a float from 0 to 1, not an integer")
+		}
+	}
+	args, nodes := argsOf(operands)
+	bound, err := def.Bind(args)
+	if err != nil {
+		return nil, b.blame(err, syntax, nodes)
+	}
+	call := &expr.Call{Info: expr.Info{Result: bound.Type, Syntax: syntax}, Def: def, Bound: bound, Args: make([]expr.Expr, len(args))}
+	for i, o := range operands {
+		call.Args[i] = o.value
+		if c, ok := o.value.(*expr.Const); ok && (c.Value != args[i].Const || !c.Result.Equal(args[i].Type)) {
+			call.Args[i] = &expr.Const{Info: expr.Info{Result: args[i].Type, Syntax: c.Syntax}, Value: args[i].Const}
+		}
+	}
+	if bound.Survey != nil {
+		call.Surveyed = new(sync.Once)
+	} else if !slices.ContainsFunc(operands, operand.varies) {
+		return fold(call, syntax), nil
+	}
+	return call, nil
+}
+
+// fold computes an expression of constants. One that fails is left as it is, since no row may come to need it.
+func fold(e expr.Expr, syntax tql.Node) expr.Expr {
+	value, err := expr.Constant(e)
+	if err != nil {
+		return e
+	}
+	return &expr.Const{Info: expr.Info{Result: e.Type(), Syntax: syntax}, Value: value}
+}
+
+func (b *binder) call(c *tql.Call) (expr.Expr, error) {
+	def, known := b.Functions.Lookup(c.Name)
+	if !known || def.Group == "" {
+		return nil, b.hinted(c, suggest.Near(c.Name, b.Functions.Names()), "no function %s", c.Name)
+	}
+	if result, ok, err := b.aggregate(def.Name, c); ok || err != nil {
+		return result, err
+	}
+	if c.Distinct {
+		return nil, b.errorf(c, "DISTINCT belongs in an aggregate, and here %s works within each row", c.Name)
+	}
+	if def.Bind == nil {
+		return b.rowFunction(c)
+	}
+	operands, err := b.arguments(c)
+	if err != nil {
+		return nil, err
+	}
+	return b.invoke(def, c, operands)
+}
+
+// arguments binds those of a call. A "condition: weight" pair becomes two.
+func (b *binder) arguments(c *tql.Call) ([]operand, error) {
+	var operands []operand
+	weights := c.Name == "MAX_WEIGHT" || c.Name == "SUM_WEIGHT"
+	for _, arg := range c.Args {
+		if (arg.If != nil) != weights {
+			return nil, b.errorf(arg, "MAX_WEIGHT and SUM_WEIGHT, and no other functions, take arguments of the form condition: weight")
+		}
+		if weights {
+			condition, err := b.condition(arg.If)
+			if err != nil {
+				return nil, err
+			}
+			operands = append(operands, operand{value: condition, syntax: arg.If})
+		}
+		value, err := b.bind(arg.Value)
+		if err != nil {
+			return nil, err
+		}
+		operands = append(operands, operand{value, arg, arg.Name})
+	}
+	return operands, nil
+}

@@ -1,0 +1,143 @@
+package planner
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tensorql/tensorql/internal/expr"
+	"github.com/tensorql/tensorql/internal/plan"
+	"github.com/tensorql/tensorql/internal/suggest"
+	"github.com/tensorql/tensorql/internal/view"
+	"github.com/tensorql/tensorql/tql"
+)
+
+const openDataset = "dataset"
+
+// source plans a FROM clause, which may be nil.
+func (p *planner) source(s tql.Source) (plan.Node, scope, error) {
+	switch s := s.(type) {
+	case *tql.Table:
+		node, name, err := p.table(s)
+		if err != nil {
+			return nil, nil, err
+		}
+		return node, scopeOf(cmp.Or(s.Alias, name), node.Fields()), nil
+	case *tql.Derived:
+		node, err := p.query(s.Query)
+		if err != nil {
+			return nil, nil, err
+		}
+		return node, scopeOf(s.Alias, node.Fields()), nil
+	case *tql.Join:
+		return p.join(s)
+	}
+	if p.Input == nil {
+		return &plan.Scan{Name: "nothing", View: view.Of(&view.Values{Rows: 1}, nil, 1)}, nil, nil
+	}
+	return p.source(&tql.Table{Name: openDataset})
+}
+
+// table returns a source that is given by name, and what its columns are qualified with.
+func (p *planner) table(t *tql.Table) (plan.Node, string, error) {
+	names := []string{openDataset}
+	for _, b := range slices.Backward(p.bindings) {
+		if strings.EqualFold(b.Name, t.Name) {
+			return b, b.Name, nil
+		}
+		names = append(names, b.Name)
+	}
+	switch {
+	case strings.EqualFold(t.Name, openDataset) && p.Input != nil:
+		return &plan.Scan{Name: openDataset, View: p.Input}, openDataset, nil
+	case t.Quoted:
+		v, err := p.Open(t.Name)
+		if err != nil {
+			return nil, "", fmt.Errorf("FROM %s: %w", tql.QuoteString(t.Name), err)
+		}
+		base := path.Base(t.Name)
+		return &plan.Scan{Name: tql.QuoteString(t.Name), View: v}, strings.TrimSuffix(base, path.Ext(base)), nil
+	case strings.EqualFold(t.Name, openDataset):
+		return nil, "", p.errNoDataset(t)
+	}
+	hint := cmp.Or(suggest.Near(t.Name, names), "the open dataset is called dataset, and a path needs quotes: FROM "+tql.QuoteString(t.Name))
+	return nil, "", p.hinted(t, hint, "no table %q", t.Name)
+}
+
+func (p *planner) join(j *tql.Join) (plan.Node, scope, error) {
+	leftNode, left, err := p.source(j.Left)
+	if err != nil {
+		return nil, nil, err
+	}
+	rightNode, right, err := p.source(j.Right)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, table := range right.tables() {
+		if len(left.of(table)) > 0 {
+			return nil, nil, p.hinted(j.Right, "give each a name of its own with AS", "two tables are called %q", table)
+		}
+	}
+	width := len(leftNode.Fields())
+	for _, c := range right {
+		c.value = expr.Shift(c.value, width)
+	}
+	node := &plan.Join{
+		Binary:   plan.Binary{Left: leftNode, Right: rightNode},
+		KeepLeft: j.Kind == "LEFT" || j.Kind == "FULL", KeepRight: j.Kind == "RIGHT" || j.Kind == "FULL",
+	}
+	for _, name := range j.Using {
+		if left, err = p.using(node, left, right, name); err != nil {
+			return nil, nil, err
+		}
+	}
+	both := slices.Concat(left, right)
+	if j.On != nil {
+		on, err := p.binder(both, "ON").condition(j.On)
+		if err != nil {
+			return nil, nil, err
+		}
+		if expr.UsesRowOrder(on) {
+			return nil, nil, p.hinted(j.On, "select it in a subquery, and join on that column", "ON cannot use ROW_NUMBER, RANDOM or DATA")
+		}
+		node.On = plan.And{&plan.Check{Expr: on}}
+	}
+	return node, both, nil
+}
+
+// using joins on a column that both sides have, and returns the left scope with one column for the two.
+func (p *planner) using(join *plan.Join, left, right scope, name *tql.Name) (scope, error) {
+	l, err := p.resolve(left, name, nil)
+	if err != nil {
+		return nil, err
+	}
+	r, err := p.resolve(right, name, nil)
+	if err != nil {
+		return nil, err
+	}
+	b := p.binder(nil, "USING")
+	pair := []operand{{l.value, name, ""}, {r.value, name, ""}}
+	syntax := &tql.Binary{Span: name.Span, Op: "=", X: &tql.Name{Table: l.table, Name: l.name}, Y: &tql.Name{Table: r.table, Name: r.name}}
+	equal, err := b.operator("=", syntax, pair...)
+	if err == nil {
+		equal, err = b.asCondition(equal, syntax)
+	}
+	if err != nil {
+		return nil, err
+	}
+	join.On = append(join.On, &plan.Check{Expr: equal})
+
+	merged := &visible{name: l.name, value: l.value}
+	if join.KeepRight {
+		merged.value = r.value
+	}
+	if join.KeepRight && join.KeepLeft {
+		if merged.value, err = b.operator("COALESCE", name, pair...); err != nil {
+			return nil, err
+		}
+	}
+	l.qualified, r.qualified = true, true
+	return slices.Insert(left, slices.Index(left, l), merged), nil
+}

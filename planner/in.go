@@ -1,0 +1,99 @@
+package planner
+
+import (
+	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/expr"
+	"github.com/tensorql/tensorql/internal/plan"
+	"github.com/tensorql/tensorql/tql"
+)
+
+// member binds IN. Constants become a set, and anything else is compared in turn.
+func (b *binder) member(e *tql.In) (expr.Expr, error) {
+	if e.Not {
+		return b.bind(not(&tql.In{Span: e.Span, X: e.X, Set: e.Set}))
+	}
+	x, err := b.bind(e.X)
+	if err != nil {
+		return nil, err
+	}
+	subject := operand{value: x, syntax: e.X}
+	var set expr.Expr
+	switch s := e.Set.(type) {
+	case *tql.List:
+		return b.listed(e, subject, s.Items)
+	case *tql.Array:
+		return b.listed(e, subject, s.Items)
+	case *tql.Subquery:
+		set, err = b.setOf(s)
+	default:
+		set, err = b.bind(s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if set.Type().Rank() != 1 {
+		return nil, b.errorf(e.Set, "IN needs a list, not %s", set.Type())
+	}
+	return b.operator("IN", e, subject, operand{value: set, syntax: e.Set})
+}
+
+func (b *binder) setOf(s *tql.Subquery) (expr.Expr, error) {
+	result, err := b.subquery(s, plan.NoLimit)
+	if err != nil {
+		return nil, err
+	}
+	if result.Result.Rank() > 0 {
+		return nil, b.hinted(s, "UNGROUP BY SPLIT turns a list into rows", "IN needs a subquery of scalars, not %s", result.Result)
+	}
+	set := *result
+	set.Result.Shape = []int{result.Value.Len}
+	set.Value = column.Tensors(1, column.Uniform(result.Value.Len), result.Value)
+	return &set, nil
+}
+
+// listed binds IN over a written list. Its constants form one set for each dtype, so that none is rounded to another's.
+func (b *binder) listed(e *tql.In, x operand, items []tql.Expr) (expr.Expr, error) {
+	operands, err := b.operands(items)
+	if err != nil {
+		return nil, err
+	}
+	x.value = expr.Share(x.value)
+	var sets [column.JSON + 1][]operand
+	var tests []operand
+	for _, o := range operands {
+		if t := o.value.Type(); !o.varies() && t.Rank() == 0 && t.Classes == nil {
+			sets[t.DType] = append(sets[t.DType], o)
+			continue
+		}
+		equal, err := b.compare("=", x, o)
+		if err != nil {
+			return nil, err
+		}
+		tests = append(tests, equal)
+	}
+	for d, members := range sets {
+		if members == nil && (d > 0 || len(items) > 0) {
+			continue
+		}
+		syntax, list := e, e.Set
+		if len(members) < len(items) {
+			some := &tql.List{Span: e.Set.Pos()}
+			for _, o := range members {
+				some.Items = append(some.Items, o.syntax.(tql.Expr))
+			}
+			syntax, list = &tql.In{Span: e.Span, X: e.X, Set: some}, some
+		}
+		test, err := b.operator("ARRAY", list, members...)
+		if err == nil {
+			test, err = b.operator("IN", syntax, x, operand{value: test, syntax: list})
+		}
+		if err != nil {
+			return nil, err
+		}
+		tests = append(tests, operand{value: test, syntax: syntax})
+	}
+	if len(tests) == 1 {
+		return tests[0].value, nil
+	}
+	return b.operator("OR", e, tests...)
+}

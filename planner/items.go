@@ -1,0 +1,147 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/expr"
+	"github.com/tensorql/tensorql/tql"
+)
+
+// output is a column of a SELECT's result.
+type output struct {
+	name     string
+	value    expr.Expr
+	fallback tql.Node // if set, names the column when its name is taken
+}
+
+// starOf returns the * of an item that stands for several columns, and the subscripts on it from the innermost.
+func starOf(e tql.Expr) (*tql.Star, []*tql.Subscript) {
+	switch e := e.(type) {
+	case *tql.Star:
+		return e, nil
+	case *tql.Subscript:
+		if star, subscripts := starOf(e.X); star != nil {
+			return star, append(subscripts, e)
+		}
+	}
+	return nil, nil
+}
+
+// outputs binds a select list and gives its columns distinct names.
+func (b *binder) outputs(items []*tql.Item) ([]output, error) {
+	var outputs []output
+	for _, item := range items {
+		if star, _ := starOf(item.Expr); star != nil {
+			columns, err := b.star(item)
+			if err != nil {
+				return nil, err
+			}
+			outputs = append(outputs, columns...)
+			continue
+		}
+		value, err := b.item(item)
+		if err != nil {
+			return nil, err
+		}
+		outputs = append(outputs, b.named(item, value))
+	}
+	makeDistinct(outputs)
+	return outputs, nil
+}
+
+func (b *binder) star(item *tql.Item) ([]output, error) {
+	star, subscripts := starOf(item.Expr)
+	columns := b.scope.of(star.Table)
+	switch {
+	case b.scope == nil:
+		return nil, b.errNoDataset(star)
+	case len(columns) == 0:
+		return nil, b.errNoTable(b.scope, star, star.Table)
+	case item.Alias != "":
+		return nil, b.errorf(item, "* stands for several columns, so it cannot have an alias")
+	}
+	outputs := make([]output, len(columns))
+	for i, c := range columns {
+		value, name := c.value, &tql.Name{Span: star.Span, Name: c.name}
+		var err error
+		if b.group != nil {
+			value, err = b.perGroup(value, name)
+		}
+		var syntax tql.Expr = name
+		for _, s := range subscripts {
+			if err == nil && value.Type().Rank() > 0 {
+				sliced := &tql.Subscript{Span: s.Span, X: syntax, Indexes: s.Indexes}
+				value, err = b.subscriptOf(value, sliced)
+				syntax = sliced
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		outputs[i] = output{name: c.name, value: value}
+	}
+	return outputs, nil
+}
+
+// named names an item: by its alias, or by the one column that it slices or does arithmetic on, or else by its text.
+func (b *binder) named(item *tql.Item, value expr.Expr) output {
+	if item.Alias != "" {
+		return output{name: item.Alias, value: value}
+	}
+	var columns []*visible
+	if b.overColumns(item.Expr, &columns) && len(columns) == 1 {
+		if _, plain := item.Expr.(*tql.Name); plain {
+			return output{name: columns[0].name, value: value}
+		}
+		if columns[0].value.Type().DType != column.JSON {
+			return output{columns[0].name, value, item.Expr}
+		}
+	}
+	return output{name: tql.Format(item.Expr), value: value}
+}
+
+// overColumns reports whether e is only slicing and arithmetic, and gathers the columns that it works on.
+func (b *binder) overColumns(e tql.Expr, columns *[]*visible) bool {
+	switch e := e.(type) {
+	case *tql.Literal, *tql.Param, *tql.Array:
+		return true
+	case *tql.Name:
+		found := b.scope.find(e)
+		if len(found) == 1 && !slices.Contains(*columns, found[0]) {
+			*columns = append(*columns, found[0])
+		}
+		return len(found) == 1
+	case *tql.Subscript:
+		return b.overColumns(e.X, columns)
+	case *tql.Unary:
+		return e.Op != "NOT" && b.overColumns(e.X, columns)
+	case *tql.Binary:
+		return slices.Contains([]string{"+", "-", "*", "/", "//", "%"}, e.Op) && b.overColumns(e.X, columns) && b.overColumns(e.Y, columns)
+	}
+	return false
+}
+
+// makeDistinct renames columns whose name is taken: by their text if they only borrowed the name, or else with _1, _2 and so on.
+func makeDistinct(outputs []output) {
+	wanted := map[string]int{}
+	for _, o := range outputs {
+		wanted[o.name]++
+	}
+	for i, o := range outputs {
+		if o.fallback != nil && wanted[o.name] > 1 {
+			outputs[i].name = tql.Format(o.fallback)
+			wanted[outputs[i].name]++
+		}
+	}
+	seen, suffix := map[string]bool{}, map[string]int{}
+	for i, o := range outputs {
+		name := o.name
+		for seen[name] || name != o.name && wanted[name] > 0 {
+			suffix[o.name]++
+			name = fmt.Sprintf("%s_%d", o.name, suffix[o.name])
+		}
+		outputs[i].name, seen[name] = name, true
+	}
+}

@@ -1,0 +1,89 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/tensorql/tensorql/internal/expr"
+	"github.com/tensorql/tensorql/tql"
+)
+
+// aliases are the select list's AS names, which other clauses may use.
+type aliases struct {
+	items  []*tql.Item
+	active []*tql.Item // being bound, so that none refers to itself
+	bound  map[aliasUse]expr.Expr
+}
+
+// aliasUse tells apart the sets of rows that one alias may be bound over.
+type aliasUse struct {
+	item   *tql.Item
+	group  *grouping
+	expand *expansion
+}
+
+func newAliases(items []*tql.Item) *aliases {
+	return &aliases{
+		items: slices.DeleteFunc(slices.Clone(items), func(item *tql.Item) bool { return item.Alias == "" }),
+		bound: map[aliasUse]expr.Expr{},
+	}
+}
+
+func (a *aliases) find(n *tql.Name) *tql.Item {
+	for _, item := range matching(a.items, n.Name, func(item *tql.Item) string { return item.Alias }) {
+		if n.Table == "" && !slices.Contains(a.active, item) {
+			return item
+		}
+	}
+	return nil
+}
+
+func (a *aliases) names() []string {
+	var names []string
+	for _, item := range a.items {
+		if !slices.Contains(a.active, item) {
+			names = append(names, item.Alias)
+		}
+	}
+	return names
+}
+
+// item binds an entry of the select list, once however often its alias is used.
+func (b *binder) item(item *tql.Item) (expr.Expr, error) {
+	a, use := b.aliases, aliasUse{item, b.group, b.expand}
+	if x, ok := a.bound[use]; ok {
+		return x, nil
+	}
+	a.active = append(a.active, item)
+	x, err := b.bind(item.Expr)
+	a.active = a.active[:len(a.active)-1]
+	if err != nil {
+		return nil, err
+	}
+	if item.Alias != "" {
+		x = expr.Share(x)
+	}
+	a.bound[use] = x
+	return x, nil
+}
+
+// name binds a column or an alias. The column wins, except that after grouping an alias beats a column that is no key.
+func (b *binder) name(n *tql.Name) (expr.Expr, error) {
+	item := b.aliases.find(n)
+	if item != nil && len(b.scope.find(n)) == 0 {
+		return b.item(item)
+	}
+	c, err := b.resolve(b.scope, n, b.aliases.names())
+	switch {
+	case err != nil:
+		return nil, err
+	case b.group == nil:
+		return c.value, nil
+	}
+	if key := b.group.keyOf(c.value); key != nil {
+		return key, nil
+	}
+	if item != nil && len(b.aliases.active) == 0 && b.clause != "SELECT" {
+		return b.item(item)
+	}
+	return b.perGroup(c.value, n)
+}

@@ -1,0 +1,132 @@
+// Package planner turns a syntax tree into a plan: it resolves names, checks types and applies the rewrite rules.
+// It serves the engine; programs should use the root package.
+package planner
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/expr"
+	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/function"
+	"github.com/tensorql/tensorql/internal/plan"
+	"github.com/tensorql/tensorql/internal/view"
+	"github.com/tensorql/tensorql/planner/internal/rule"
+	"github.com/tensorql/tensorql/tql"
+)
+
+// Env is what a statement can refer to.
+type Env struct {
+	Text      string     // the statement, for errors
+	Input     *view.View // what "dataset" and a missing FROM stand for; may be nil
+	Params    []expr.Const
+	Functions *function.Registry
+	RulesOff  []string
+
+	// Seed returns the seed of RANDOM() and SAMPLE BY. It is called only if the result depends on it.
+	Seed func() uint64
+	// Open returns the dataset at a path named in FROM.
+	Open func(location string) (*view.View, error)
+	// Values runs a subquery of one column and returns that, so that it can be planned as a constant.
+	Values func(plan.Node) (*column.Vector, error)
+}
+
+// Rules lists the rewrite rules in the order in which they run.
+func Rules() []string { return rule.Names() }
+
+// Plan returns the plan of a query, of the query in an EXPLAIN, or of the source in a DESCRIBE.
+func Plan(statement tql.Statement, env Env) (plan.Node, error) {
+	p := &planner{Env: env, sites: map[tql.Node]int64{}, subqueries: map[*tql.Subquery]*expr.Const{}}
+	if err := p.survey(statement); err != nil {
+		return nil, err
+	}
+	var root plan.Node
+	var err error
+	switch s := statement.(type) {
+	case *tql.Query:
+		root, err = p.query(s)
+	case *tql.Explain:
+		root, err = p.query(s.Query)
+	case *tql.Describe:
+		if s.Source == nil && env.Input == nil {
+			return nil, p.errNoDataset(s)
+		}
+		root, _, err = p.source(s.Source)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return rule.Apply(root, env.RulesOff), nil
+}
+
+type planner struct {
+	Env
+	bindings   []*plan.Named      // the WITH names in force, innermost last
+	sites      map[tql.Node]int64 // numbers the uses of chance, so that each has its own stream whatever the layout of the text
+	subqueries map[*tql.Subquery]*expr.Const
+}
+
+// survey numbers the uses of chance, and checks that there is a value for each parameter.
+func (p *planner) survey(statement tql.Statement) error {
+	var params []*tql.Param
+	tql.Walk(statement, func(n tql.Node) bool {
+		switch n := n.(type) {
+		case *tql.Param:
+			params = append(params, n)
+		case *tql.Sample:
+			p.sites[n] = int64(len(p.sites))
+		case *tql.Call:
+			if n.Name == "RANDOM" {
+				p.sites[n] = int64(len(p.sites))
+			}
+		}
+		return true
+	})
+	if len(params) == len(p.Params) {
+		return nil
+	}
+	var at tql.Node = statement
+	for _, param := range params {
+		if param.Index == len(p.Params) {
+			at = param
+		}
+	}
+	return p.errorf(at, "the query has %s but was given %s", plural(len(params), "parameter"), plural(len(p.Params), "value"))
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// errorf blames a part of the query.
+func (p *planner) errorf(at tql.Node, format string, args ...any) *tql.Error {
+	return &tql.Error{Text: p.Text, Span: at.Pos(), Message: fmt.Sprintf(format, args...)}
+}
+
+// hinted blames a part of the query and says what to do.
+func (p *planner) hinted(at tql.Node, hint, format string, args ...any) error {
+	err := p.errorf(at, format, args...)
+	err.Hint = hint
+	return err
+}
+
+// blame places an error from the function package: at the argument that it names, or else at the whole.
+func (p *planner) blame(err error, whole tql.Node, args []tql.Node) error {
+	placed := p.errorf(whole, "%v", err)
+	placed.Limit = errors.Is(err, fault.ErrLimit)
+	if arg := new(function.ArgError); errors.As(err, &arg) {
+		placed.Hint = arg.Hint
+		if arg.Index >= 0 && arg.Index < len(args) {
+			placed.Span = args[arg.Index].Pos()
+		}
+	}
+	return placed
+}
+
+func (p *planner) errNoDataset(at tql.Node) error {
+	return fault.Mark(fault.ErrNotFound, p.hinted(at, "open one, or name one as in FROM 'path'", "there is no dataset to read"))
+}

@@ -1,0 +1,74 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/expr"
+	"github.com/tensorql/tensorql/tql"
+)
+
+// usesRowOrder reports whether n, apart from its sources and subqueries, calls a function that needs its rows numbered.
+func usesRowOrder(n tql.Node) (found bool) {
+	tql.Walk(n, func(n tql.Node) bool {
+		switch n := n.(type) {
+		case *tql.Subquery, *tql.Binding, *tql.SetOp, tql.Source:
+			return false
+		case *tql.Call:
+			found = found || slices.Contains([]string{"ROW_NUMBER", "RANDOM", "DATA"}, n.Name)
+		}
+		return !found
+	})
+	return found
+}
+
+// rowFunction binds a function whose value comes from where a row stands, not from what it holds.
+func (b *binder) rowFunction(c *tql.Call) (expr.Expr, error) {
+	want := 0
+	if c.Name == "DATA" {
+		want = 2
+	}
+	if len(c.Args) != want || slices.ContainsFunc(c.Args, func(a *tql.Arg) bool { return a.Name != "" || a.If != nil }) {
+		return nil, b.errorf(c, "%s takes %s", c.Name, plural(want, "plain argument"))
+	}
+	switch {
+	case b.group != nil && c.Name != "RANDOM":
+		x, err := b.group.rows.bind(c)
+		if err != nil {
+			return nil, err
+		}
+		return b.perGroup(x, c)
+	case c.Name == "ROW_ID":
+		return expr.Hidden(expr.IDColumn), nil
+	case b.group == nil && b.expand != nil:
+		x, err := b.expand.before.bind(c)
+		if err != nil {
+			return nil, err
+		}
+		node := b.expand.node
+		node.Carried = append(node.Carried, x)
+		fields := node.Fields()
+		return expr.NewColumn(len(fields)-1, fields[len(fields)-1]), nil
+	case c.Name == "ROW_NUMBER":
+		return &expr.RowNumber{Info: expr.Info{Result: column.Type{DType: column.Int64}, Syntax: c}}, nil
+	case c.Name == "RANDOM":
+		return &expr.Random{Info: expr.Info{Result: column.Type{DType: column.Float64}, Syntax: c}, Key: expr.Mix(b.Seed(), b.sites[c])}, nil
+	}
+	return b.lookup(c)
+}
+
+func (b *binder) lookup(c *tql.Call) (expr.Expr, error) {
+	what := c.Args[0].Value
+	if l, ok := what.(*tql.Literal); ok && l.Kind == tql.String { // as Deep Lake allows
+		what = &tql.Name{Span: l.Span, Name: l.Text}
+	}
+	operands, err := b.operands([]tql.Expr{what, c.Args[1].Value})
+	if err != nil {
+		return nil, err
+	}
+	x, at := operands[0].value, operands[1].value
+	if t := at.Type(); t.Rank() > 0 || !t.DType.IsInteger() && t.DType != column.Null {
+		return nil, b.errorf(c.Args[1], "DATA needs a row number, not %s", t)
+	}
+	return &expr.Lookup{Info: expr.Info{Result: x.Type(), Syntax: c}, X: x, At: at}, nil
+}

@@ -1,0 +1,60 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/function"
+	"github.com/tensorql/tensorql/internal/plan"
+	"github.com/tensorql/tensorql/tql"
+)
+
+func (p *planner) setOp(s *tql.SetOp) (plan.Node, error) {
+	left, err := p.query(&tql.Query{Body: s.Left})
+	if err != nil {
+		return nil, err
+	}
+	right, err := p.query(&tql.Query{Body: s.Right})
+	if err != nil {
+		return nil, err
+	}
+	a, b := left.Fields(), right.Fields()
+	if len(a) != len(b) {
+		return nil, p.errorf(s.Right, "the sides of %s have %d and %d columns", s.Op, len(a), len(b))
+	}
+	node := &plan.SetOp{Binary: plan.Binary{Left: left, Right: right}, Op: s.Op, All: s.All, RightOrder: pairColumns(s, a, b)}
+	for i, f := range a {
+		other := b[node.RightOrder[i]]
+		t, err := function.Unify([]function.Arg{{Type: f.Type}, {Type: other.Type}})
+		if err != nil {
+			return nil, p.errorf(s.Right, "%s cannot pair column %q, which is %s, with %q, which is %s", s.Op, f.Name, f.Type, other.Name, other.Type)
+		}
+		node.Result = append(node.Result, column.Field{Name: f.Name, Type: t})
+	}
+	return node, nil
+}
+
+// pairColumns pairs columns by position, as SQL does; but where both sides are * over the same names, by name.
+func pairColumns(s *tql.SetOp, left, right []column.Field) []int {
+	byPosition, byName := make([]int, len(left)), make([]int, len(left))
+	for i, f := range left {
+		byPosition[i] = i
+		byName[i] = slices.IndexFunc(right, func(other column.Field) bool { return other.Name == f.Name })
+	}
+	if selectsAll(s) && !slices.Contains(byName, -1) {
+		return byName
+	}
+	return byPosition
+}
+
+func selectsAll(body tql.Body) bool {
+	switch body := body.(type) {
+	case *tql.Select:
+		return len(body.Items) == 1 && isStar(body.Items[0])
+	case *tql.SetOp:
+		return selectsAll(body.Left) && selectsAll(body.Right)
+	case *tql.Query:
+		return selectsAll(body.Body)
+	}
+	return false
+}
