@@ -61,10 +61,7 @@ func BenchmarkJPEGs(b *testing.B) {
 	b.Run("epoch", func(b *testing.B) { benchmarkEpochs(b, v, o) })
 	b.Run("first batch", func(b *testing.B) {
 		for b.Loop() {
-			for batch, err := range must(New(v, o)).Epoch(b.Context(), 0) {
-				must(batch, err)
-				break
-			}
+			firstBatch(b, must(New(v, o)))
 		}
 	})
 }

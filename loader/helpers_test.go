@@ -105,6 +105,14 @@ func each(t testing.TB, l *Loader, epoch int, f func(*Batch)) {
 	}
 }
 
+// firstBatch leaves an epoch after one batch.
+func firstBatch(t testing.TB, l *Loader) {
+	for b, err := range l.Epoch(t.Context(), 0) {
+		must(b, err)
+		break
+	}
+}
+
 // positions lists an epoch's rows, without padding.
 func positions(t testing.TB, l *Loader, epoch int) (all []tensorql.Position) {
 	t.Helper()

@@ -178,6 +178,17 @@ func TestFilteredAndOrderedViews(t *testing.T) {
 	}
 }
 
+func TestGroupsHaveNoPosition(t *testing.T) {
+	v := query(t, digits(t, 25, 2), "SELECT label, COUNT(*) AS n GROUP BY label ORDER BY label LIMIT 2 OFFSET 4")
+	got := ""
+	each(t, must(New(v, Options{BatchSize: 2})), 0, func(b *Batch) {
+		got += fmt.Sprint(b.Positions, must(Values[int64](b, "label")), must(Values[int64](b, "n")))
+	})
+	if want := "[-1 -1] [4 5] [3 2]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func wantError(t *testing.T, err error, words ...string) {
 	t.Helper()
 	for _, w := range words {

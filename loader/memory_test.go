@@ -92,9 +92,7 @@ func TestEndingEarlyLeavesNoGoroutine(t *testing.T) {
 		}
 		goleak.VerifyNone(t)
 	}
-	for range l.Epoch(t.Context(), 0) {
-		break
-	}
+	firstBatch(t, l)
 	goleak.VerifyNone(t)
 
 	ctx, cancel := context.WithCancel(t.Context())
@@ -142,9 +140,7 @@ func TestHeapStaysFlat(t *testing.T) {
 	}
 	bytes, _ = allocated(func() {
 		for range 100 {
-			for range l.Epoch(t.Context(), 0) {
-				break
-			}
+			firstBatch(t, l)
 		}
 	})
 	if bytes > limit {

@@ -8,7 +8,7 @@ import (
 	"github.com/tensorql/tensorql/loader/internal/order"
 )
 
-// WindowAll, as [Options.Window], shuffles a view of any size uniformly.
+// WindowAll is the [Options.Window] that shuffles a view of any size uniformly.
 const WindowAll = -1
 
 const (
