@@ -31,7 +31,7 @@ type commands struct {
 
 func main() {
 	var c commands
-	parser := kong.Must(&c, kong.Name("tql"), kong.Description(description), kong.WithHyphenPrefixedParameters(true),
+	parser := kong.Must(&c, kong.Name("tql"), kong.Description(description), cli.ExactStrings(),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}))
 	os.Exit(cli.Main(parser, &c.Globals, os.Args[1:]))
 }

@@ -3,8 +3,12 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/column"
@@ -12,10 +16,25 @@ import (
 	"github.com/tensorql/tensorql/internal/view"
 )
 
+// params gathers every --param as it was typed, also a negative number or an empty text.
+type params []string
+
+func (p *params) Decode(ctx *kong.DecodeContext) error {
+	token := ctx.Scan.Pop()
+	if token.IsEOL() {
+		return errors.New("expected a value")
+	}
+	*p = append(*p, token.String())
+	return nil
+}
+
 // parseParam turns the text of a --param into a value for a query.
 func parseParam(ctx context.Context, text string) (any, error) {
 	if path, ok := strings.CutPrefix(text, "@"); ok && strings.HasSuffix(strings.ToLower(path), ".npy") {
 		return readTensor(ctx, path)
+	}
+	if !utf8.ValidString(text) {
+		return nil, usage("%.40q is not UTF-8", text)
 	}
 	if !json.Valid([]byte(text)) {
 		return text, nil

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -9,6 +10,15 @@ import (
 
 	"github.com/tensorql/tensorql/internal/suggest"
 )
+
+// ExactStrings keeps the bytes of arguments, where kong would replace those that are not UTF-8, as in old file names.
+func ExactStrings() kong.Option {
+	return kong.KindMapper(reflect.String, kong.MapperFunc(func(ctx *kong.DecodeContext, target reflect.Value) error {
+		token, err := ctx.Scan.PopValue("string")
+		target.SetString(token.String())
+		return err
+	}))
+}
 
 // parse is kong's, except that a mistyped command is not taken for a query.
 func parse(parser *kong.Kong, args []string) (*kong.Context, error) {

@@ -12,10 +12,10 @@ import (
 
 // QueryFlags are the flags of every command that runs a query.
 type QueryFlags struct {
-	Seed    *uint64  `placeholder:"N" help:"Fix what is random."`
-	Param   []string `sep:"none" placeholder:"VALUE" help:"The value of the next ? in the query: JSON, else text, or @file.npy for a tensor."`
-	Memory  size     `placeholder:"SIZE" help:"The query's memory budget (default 2GiB). A sort spills to disk past it."`
-	Threads uint16   `placeholder:"N" help:"The cores that the query uses (default all)."`
+	Seed    *uint64 `placeholder:"N" help:"Fix what is random."`
+	Param   params  `placeholder:"VALUE" help:"The value of the next ? in the query: JSON, else text, or @file.npy for a tensor."`
+	Memory  size    `placeholder:"SIZE" help:"The query's memory budget (default 2GiB). A sort spills to disk past it."`
+	Threads uint16  `placeholder:"N" help:"The cores that the query uses (default all)."`
 }
 
 // session runs queries on the user's dataset, if there is one.
