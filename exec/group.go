@@ -102,7 +102,7 @@ func (f *folded) memSize() float64 {
 
 // fold groups v by keys over its source. Each morsel is folded alone and merged in order, so sums do not depend on the threads.
 func (r *run) fold(v *view.View, keys []expr.Expr, folds []*plan.Aggregate, members bool) (*folded, error) {
-	if keys == nil && !slices.ContainsFunc(folds, func(a *plan.Aggregate) bool { return a.Fold != plan.CountRows }) {
+	if len(keys) == 0 && !slices.ContainsFunc(folds, func(a *plan.Aggregate) bool { return a.Fold != plan.CountRows }) {
 		return &folded{count: 1, results: slices.Repeat([]*column.Vector{column.Of(column.Int64, []int64{v.Len()})}, len(folds))}, nil
 	}
 	args, used := make([]expr.Expr, len(folds)), slices.Clone(keys)
@@ -112,9 +112,9 @@ func (r *run) fold(v *view.View, keys []expr.Expr, folds []*plan.Aggregate, memb
 			used = append(used, args[i])
 		}
 	}
-	all, c := newFolded(folds, keys != nil), r.newClasses(groupBy, keys)
+	all, c := newFolded(folds, len(keys) > 0), r.newClasses(groupBy, keys)
 	err := view.Sweep(r.ctx, v, used, func(m view.Morsel) (*folded, error) {
-		f := newFolded(folds, keys != nil)
+		f := newFolded(folds, len(keys) > 0)
 		f.index = hashing.New(c.types)
 		var ids []int32
 		return f, m.Batches(func(_ int64, b *expr.Batch) error {
@@ -150,7 +150,7 @@ func (r *run) fold(v *view.View, keys []expr.Expr, folds []*plan.Aggregate, memb
 
 // classify sets the group of each row of a batch. Without keys they all stay in group 0.
 func (f *folded) classify(b *expr.Batch, keys []expr.Expr, ids []int32) error {
-	if keys == nil {
+	if len(keys) == 0 {
 		return nil
 	}
 	values, err := b.EvalAll(keys)
