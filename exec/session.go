@@ -62,7 +62,8 @@ func (s *Session) Query(ctx context.Context, request Request) (*view.View, error
 	return result, err
 }
 
-func (s *Session) query(ctx context.Context, request Request) (*view.View, error) {
+func (s *Session) query(ctx context.Context, request Request) (_ *view.View, err error) {
+	defer fault.Catch(&err)
 	if request.Threads < 0 || request.MemoryBudget < 0 {
 		return nil, fault.New(fault.ErrBadQuery, "the number of threads and the memory budget cannot be negative")
 	}

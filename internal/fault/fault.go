@@ -17,6 +17,20 @@ var (
 	ErrClosed   = errors.New("the dataset is closed")
 )
 
+// ErrInternal is a panic that was stopped before it could end the program. It always means a bug.
+var ErrInternal = errors.New("internal error")
+
+// Catch, when deferred, turns a panic into an [ErrInternal] in err.
+func Catch(err *error) {
+	if r := recover(); r != nil {
+		*err = internal(r)
+	}
+}
+
+func internal(r any) error {
+	return fmt.Errorf("%w, which is a bug in TensorQL: %v\n%s", ErrInternal, r, debug.Stack())
+}
+
 type kinded struct {
 	error
 	kind error
@@ -33,7 +47,8 @@ func New(kind error, format string, args ...any) error {
 }
 
 // Guard runs f. If f touches a mapped file that has shrunk or cannot be read, Guard returns
-// describe(address) where the process would otherwise crash. It covers the calling goroutine only.
+// describe(address) where the process would otherwise crash, and any other panic as [ErrInternal].
+// It covers the calling goroutine only.
 func Guard(describe func(addr uintptr) error, f func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -41,11 +56,11 @@ func Guard(describe func(addr uintptr) error, f func() error) (err error) {
 		if r == nil {
 			return
 		}
-		at, ok := r.(interface{ Addr() uintptr })
-		if !ok {
-			panic(r)
+		if at, ok := r.(interface{ Addr() uintptr }); ok {
+			err = describe(at.Addr())
+		} else {
+			err = internal(r)
 		}
-		err = describe(at.Addr())
 	}()
 	return f()
 }

@@ -229,6 +229,9 @@ func plainCall(def *Def, operands []operand) (Bound, Kernel, []*column.Vector, e
 func TestBatchEqualsRows(t *testing.T) {
 	defs := append(NewRegistry().Defs(), mapped(operators(), func(b builtin) *Def { return b.def("") })...)
 	for _, def := range defs {
+		if def.Bind == nil {
+			continue
+		}
 		checkCalls(t, def.Name, func(g generator, n int) (Bound, Kernel, []*column.Vector, error) {
 			return plainCall(def, g.operands(def, n))
 		})

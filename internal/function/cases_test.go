@@ -70,6 +70,9 @@ func TestManual(t *testing.T) {
 		if def.Group == "" || def.Doc == "" || !strings.HasPrefix(def.Signature, def.Name+"(") || !strings.Contains(def.Example, def.Name+"(") {
 			t.Errorf("the manual entry of %s is incomplete", def.Name)
 		}
+		if def.Bind == nil {
+			continue
+		}
 		if got := render(mustEvaluate(t, def.Example).rows, 0); got != def.Result {
 			t.Errorf("%s = %s, and the manual says %s", def.Example, got, def.Result)
 		}

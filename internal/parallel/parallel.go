@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"sync"
+
+	"github.com/tensorql/tensorql/internal/fault"
 )
 
 // Stop, returned by a consumer, ends the work early without an error.
@@ -71,13 +73,25 @@ func (r *run[T]) serve(worker int) {
 		r.mu.Unlock()
 		done := slot[T]{err: r.ctx.Err(), full: true}
 		if done.err == nil {
-			done.value, done.err = r.work(worker, i)
+			done.value, done.err = r.produce(worker, i)
 		}
 		r.mu.Lock()
 		r.slots[i%len(r.slots)] = done
 		r.drain()
 	}
 	r.mu.Unlock()
+}
+
+// A panic on a worker's goroutine would be out of the embedding program's reach, so these two make it an error.
+
+func (r *run[T]) produce(worker, i int) (value T, err error) {
+	defer fault.Catch(&err)
+	return r.work(worker, i)
+}
+
+func (r *run[T]) deliver(value T) (err error) {
+	defer fault.Catch(&err)
+	return r.consume(value)
 }
 
 // drain hands over the results that are next in order, unless another worker is doing so.
@@ -89,7 +103,7 @@ func (r *run[T]) drain() {
 		r.draining = true
 		r.mu.Unlock()
 		if done.err == nil {
-			done.err = r.consume(done.value)
+			done.err = r.deliver(done.value)
 		}
 		r.mu.Lock()
 		r.draining, r.err = false, done.err

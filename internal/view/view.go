@@ -63,9 +63,9 @@ func (v *View) WithColumns(fields []column.Field, exprs []expr.Expr) *View {
 
 // Lower turns expressions over v's columns into ones over its source.
 func (v *View) Lower(exprs ...expr.Expr) []expr.Expr {
-	out := make([]expr.Expr, len(exprs))
-	for i, e := range exprs {
-		out[i] = expr.Substitute(e, v.Exprs)
+	var out []expr.Expr
+	for _, e := range exprs {
+		out = append(out, expr.Substitute(e, v.Exprs))
 	}
 	return out
 }
