@@ -1,0 +1,1 @@
+"""The data that every contender is given, and the judge of their answers."""

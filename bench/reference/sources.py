@@ -1,0 +1,143 @@
+"""Generates the seeded source data, as Arrow files that each contender copies into its own format."""
+
+import gzip
+import io
+import os
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+FOLDER = Path("source")
+SPLITS = ["train", "val", "test"]
+DIMENSIONS = 768
+FRAMES_WRITTEN = 500
+
+Batches = Iterator[dict[str, Any]]
+
+
+def read(name: str) -> pa.Table:
+    """Maps a source into memory."""
+    return pa.ipc.open_file(pa.memory_map(str(FOLDER / f"{name}.arrow"))).read_all()
+
+
+def column(source: str, name: str) -> NDArray[Any]:
+    """Copies a column. One of tensors gives a matrix with a row for each."""
+    values = read(source)[name]
+    if pa.types.is_fixed_size_list(values.type):
+        return np.concatenate([c.flatten().to_numpy() for c in values.chunks]).reshape(len(values), -1)
+    return np.concatenate([c.to_numpy() for c in values.chunks])
+
+
+def probe() -> NDArray[np.float32]:
+    """The vector whose neighbours Q7 finds."""
+    return column("probe", "embedding").ravel()
+
+
+def generate(name: str) -> None:
+    """Writes a source, unless it is there."""
+    path = FOLDER / f"{name}.arrow"
+    if path.exists():
+        return
+    FOLDER.mkdir(exist_ok=True)
+    batches = map(pa.record_batch, _GENERATORS[name](np.random.default_rng(zlib.crc32(name.encode()))))
+    first = next(batches)
+    partial = path.with_suffix(".partial")
+    with pa.ipc.new_file(str(partial), first.schema) as file:
+        file.write(first)
+        for batch in batches:
+            file.write(batch)
+    partial.rename(path)
+
+
+def _tensors(rows: NDArray[Any]) -> pa.Array:
+    return pa.FixedSizeListArray.from_arrays(rows.ravel(), rows[0].size)
+
+
+def _vocabulary(rng: np.random.Generator) -> pa.Array:
+    # Common letters come more often, so that a substring search meets as many false starts as in real text.
+    letters = list("eeeeeeeeeeeetttttttttaaaaaaaaooooooooiiiiiiinnnnnnnsssssshhhhhhrrrrrrddddllllcccuuummwwffggyyppbvkjxqz")
+    return pa.array(["word"] + ["".join(rng.choice(letters, rng.integers(3, 9))) for _ in range(999)])
+
+
+def _table(rng: np.random.Generator) -> Batches:
+    vocabulary, rows = _vocabulary(rng), 1_000_000
+    for start in range(0, 10_000_000, rows):
+        offsets = np.append(0, rng.integers(6, 11, rows).cumsum()).astype(np.int32)
+        words = vocabulary.take(rng.integers(0, len(vocabulary), offsets[-1]))
+        yield {
+            "id": np.arange(start, start + rows, dtype=np.int64),
+            "label": rng.integers(0, 1000, rows, dtype=np.int32),
+            "score": rng.random(rows, dtype=np.float32),
+            "split": pa.array(SPLITS).take(rng.integers(0, len(SPLITS), rows)),
+            "caption": pc.binary_join(pa.ListArray.from_arrays(offsets, words), " "),
+        }
+
+
+def _vectors(rng: np.random.Generator) -> Batches:
+    rows = 20_000
+    for start in range(0, 200_000, rows):
+        yield {
+            "id": np.arange(start, start + rows, dtype=np.int64),
+            "embedding": _tensors(rng.standard_normal((rows, DIMENSIONS), dtype=np.float32)),
+        }
+
+
+def _probe(rng: np.random.Generator) -> Batches:
+    yield {"embedding": _tensors(rng.standard_normal((1, DIMENSIONS), dtype=np.float32))}
+
+
+def _fashion(_: np.random.Generator) -> Batches:
+    folder = Path(os.environ.get("TQL_FASHION_MNIST") or "/usr/share/datasets/fashion-mnist")
+
+    def idx(name: str, header: int) -> NDArray[np.uint8]:
+        if (folder / name).exists():
+            return np.fromfile(folder / name, np.uint8, offset=header)
+        if (folder / f"{name}.gz").exists():
+            return np.frombuffer(gzip.decompress((folder / f"{name}.gz").read_bytes()), np.uint8, offset=header)
+        raise FileNotFoundError(f"no {name} in {folder}: install dataset-fashion-mnist, or set TQL_FASHION_MNIST")
+
+    labels = idx("train-labels-idx1-ubyte", 8)
+    yield {
+        "id": np.arange(len(labels), dtype=np.int64),
+        "image": _tensors(idx("train-images-idx3-ubyte", 16).reshape(len(labels), -1)),
+        "label": labels.astype(np.int64),
+    }
+
+
+def _jpegs(rng: np.random.Generator) -> Batches:
+    from PIL import Image  # only the environment that generates data has Pillow
+
+    def noise() -> bytes:
+        file = io.BytesIO()
+        Image.frombytes("RGB", (250, 250), rng.bytes(250 * 250 * 3)).save(file, "JPEG", quality=75)
+        return file.getvalue()
+
+    rows = 1000
+    for _ in range(0, 50_000, rows):
+        files = [noise() for _ in range(rows)]
+        yield {
+            "image": files,
+            "label": rng.integers(0, 1000, rows),
+            "pixels_crc": [zlib.crc32(Image.open(io.BytesIO(f)).tobytes()) for f in files],
+        }
+
+
+def _frames(rng: np.random.Generator) -> Batches:
+    # Writers go round a few arrays, so that their memory is the writer's and not the input's.
+    yield {"frame": _tensors(rng.integers(0, 256, (16, 1024, 1024, 3), dtype=np.uint8))}
+
+
+_GENERATORS: dict[str, Callable[[np.random.Generator], Batches]] = {
+    "table": _table,
+    "vectors": _vectors,
+    "probe": _probe,
+    "fashion": _fashion,
+    "jpegs": _jpegs,
+    "frames": _frames,
+}
