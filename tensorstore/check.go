@@ -24,8 +24,8 @@ func checkForm(t column.Type, v *column.Vector, n int) error {
 	return nil
 }
 
-// checkRows returns the first row of v that t cannot hold, and why.
-func checkRows(t column.Type, v *column.Vector) (int, error) {
+// CheckRows returns the first row of v that t cannot hold, and why.
+func CheckRows(t column.Type, v *column.Vector) (int, error) {
 	if v.Rank == 0 && !v.DType.IsString() && v.DType != column.Bool && len(t.Classes) == 0 {
 		return 0, nil
 	}

@@ -109,7 +109,7 @@ func (w *Writer) Append(vectors []*column.Vector) error {
 		if err := checkForm(t.Type, vectors[i], n); err != nil {
 			return fmt.Errorf("tensor %q: %w", t.Name, err)
 		}
-		if row, err := checkRows(t.Type, vectors[i]); err != nil {
+		if row, err := CheckRows(t.Type, vectors[i]); err != nil {
 			return fmt.Errorf("tensor %q, row %d: %w", t.Name, w.rows+int64(row), err)
 		}
 	}

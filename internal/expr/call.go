@@ -54,7 +54,13 @@ func (c *Call) eval(b *Batch, _ column.Detail) (*column.Vector, error) {
 	if err := b.Context.Err(); err != nil {
 		return nil, err
 	}
-	v, err := c.Bound.Eval(args, b.Rows.Len())
+	var v *column.Vector
+	var err error
+	if c.Bound.Eval != nil {
+		v, err = c.Bound.Eval(args, b.Rows.Len())
+	} else {
+		v, err = c.Bound.EvalContext(b.Context, args, b.Rows.Len())
+	}
 	if err != nil {
 		return nil, b.Explain(c, err)
 	}

@@ -4,7 +4,11 @@
 // They know nothing of storage or of other rows: aggregates and row functions belong to the planner.
 package function
 
-import "github.com/tensorql/tensorql/internal/column"
+import (
+	"context"
+
+	"github.com/tensorql/tensorql/internal/column"
+)
 
 // Def is one function or operator.
 type Def struct {
@@ -39,6 +43,8 @@ type Arg struct {
 type Bound struct {
 	Type column.Type
 	Eval Kernel
+	// EvalContext is set instead of Eval where a batch may take so long that the kernel must watch for cancellation.
+	EvalContext func(ctx context.Context, args []*column.Vector, n int) (*column.Vector, error)
 
 	// What a scan can use when the first argument is scalar text. Either may be empty.
 	Substring string // the function is true exactly where the text contains this

@@ -1,0 +1,56 @@
+# Each target sets up what it needs, given Go, Python 3 and make.
+
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI := bin/golangci-lint-$(GOLANGCI_VERSION)
+VENV := .venv/ready
+FUZZTIME ?= 1m
+export TQL_FASHION_MNIST ?= $(wildcard /usr/share/datasets/fashion-mnist)
+
+.PHONY: build install demo test race lint integration fuzz bench generate
+
+build:
+	go build -o bin/tql ./cmd/tql
+
+install: build
+	@sh scripts/install.sh bin/tql "$(BINDIR)"
+
+demo: install
+	@bin/tql demo
+
+test:
+	go test ./...
+
+race:
+	go test -race . ./loader ./internal/parallel
+
+lint: $(GOLANGCI) $(VENV)
+	$(GOLANGCI) run ./...
+	cd internal/kernel/gen && $(CURDIR)/$(GOLANGCI) run ./...
+	go mod tidy -diff
+	GOOS=windows go build ./...
+	GOOS=darwin GOARCH=arm64 go build ./...
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	sh scripts/typecheck.sh
+
+integration: build $(VENV)
+	TQL=$(CURDIR)/bin/tql .venv/bin/pytest -q integration
+
+fuzz:
+	sh scripts/fuzz.sh $(FUZZTIME)
+
+bench:
+	python3 bench/run.py $(WORKLOADS)
+
+generate:
+	cd internal/kernel/gen && go run .
+	go test ./docs -update
+
+$(GOLANGCI):
+	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+	mv bin/golangci-lint $@
+
+$(VENV): requirements-dev.txt
+	python3 -m venv .venv
+	.venv/bin/pip install --quiet --disable-pip-version-check -r requirements-dev.txt
+	touch $@
