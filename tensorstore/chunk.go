@@ -20,11 +20,11 @@ type staging struct {
 	ctx   context.Context
 	store objstore.Store
 	syncs errgroup.Group
-	open  map[*objectWriter]bool
-	keys  []string
 
-	mu  sync.Mutex
-	err error // of a sync, so that the writer stops early
+	mu   sync.Mutex // tensors are written side by side
+	open map[*objectWriter]bool
+	keys []string
+	err  error // of a sync, so that the writer stops early
 }
 
 func newStaging(ctx context.Context, store objstore.Store) *staging {
@@ -44,6 +44,8 @@ func (s *staging) create(folder string) (*objectWriter, error) {
 	if w.upload, err = s.store.Create(s.ctx, w.id.key(folder)); err != nil {
 		return nil, err
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.open[w], s.keys = true, append(s.keys, w.id.key(folder))
 	return w, nil
 }
@@ -113,7 +115,9 @@ func (w *objectWriter) close() error {
 		return err
 	}
 	s := w.staging
+	s.mu.Lock()
 	delete(s.open, w)
+	s.mu.Unlock()
 	s.syncs.Go(func() error {
 		err := w.upload.Commit()
 		if err != nil {

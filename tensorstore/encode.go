@@ -15,6 +15,8 @@ const maxSurveyedElems = 512
 type encoder struct {
 	buffer []byte
 	keys   []uint64
+	// plainPages is how many more pages of text are written without trying a dictionary, after one with hardly a repeat.
+	plainPages int
 }
 
 // encode fills in p, all but its place, and returns its data, which may be v's memory or the encoder's.
@@ -105,6 +107,10 @@ func (e *encoder) encodeStrings(p *page, flat *column.Vector) []byte {
 
 // encodeDictionary reports false, having written nothing, if a dictionary would not save a quarter of the bytes.
 func (e *encoder) encodeDictionary(p *page, strs []string) bool {
+	if e.plainPages > 0 {
+		e.plainPages--
+		return false
+	}
 	codes := map[string]uint64{}
 	var words []string
 	plain, packed := 0, 2*len(strs)
@@ -116,6 +122,9 @@ func (e *encoder) encodeDictionary(p *page, strs []string) bool {
 		}
 	}
 	if 4*packed > 3*plain {
+		if len(strs) >= 256 && 16*len(words) > 15*len(strs) {
+			e.plainPages = 15
+		}
 		return false
 	}
 	// In a sorted dictionary the strings of a range or a prefix have consecutive codes.

@@ -1,7 +1,6 @@
 package tensorstore
 
 import (
-	"bytes"
 	"math"
 	"sort"
 
@@ -197,7 +196,7 @@ func (m *matcher) search(block stringBlock, from, to int, needle []byte) {
 	clear(m.mask)
 	text := block.bytes[:block.start(to)]
 	for row, at := from, block.start(from); ; {
-		i := bytes.Index(text[at:], needle)
+		i := kernel.Index(text[at:], needle)
 		if i < 0 {
 			return
 		}

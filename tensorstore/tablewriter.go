@@ -88,7 +88,8 @@ func (w *tableWriter) hold(v *column.Vector, row, size int) {
 	flat := w.pending.Flat()
 	had := len(flat.Strs)
 	w.pending.Append(v, row, row+1)
-	if v.Rank == 0 {
+	counted := v.Rank == 0 && w.encoder.plainPages == 0
+	if counted {
 		if known, ok := w.seen[v.Strs[row]]; ok {
 			flat.Strs[had] = known
 			w.pendingBytes += 2
@@ -98,7 +99,7 @@ func (w *tableWriter) hold(v *column.Vector, row, size int) {
 	for i := had; i < len(flat.Strs); i++ {
 		flat.Strs[i] = strings.Clone(flat.Strs[i])
 	}
-	if v.Rank == 0 {
+	if counted {
 		w.seen[flat.Strs[had]] = flat.Strs[had]
 	}
 	w.pendingBytes += size

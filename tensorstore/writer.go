@@ -4,11 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/parallel"
 )
+
+// parallelRows is the size of an append from which its tensors are worth a core each.
+const parallelRows = 1024
 
 var errFinished = errors.New("the writer has been committed or aborted")
 
@@ -137,10 +142,12 @@ func (w *Writer) write(vectors []*column.Vector, from, to int) error {
 			w.open = append(w.open, newTableWriter(t, &w.dataset.options, w.staging))
 		}
 	}
-	for i, t := range w.open {
-		if err := t.append(vectors[i], from, to); err != nil {
-			return err
-		}
+	workers := 1
+	if to-from >= parallelRows {
+		workers = runtime.GOMAXPROCS(0)
+	}
+	if err := parallel.Each(w.ctx, workers, len(w.open), func(i int) error { return w.open[i].append(vectors[i], from, to) }); err != nil {
+		return err
 	}
 	w.rows += int64(to - from)
 	if w.openRows += to - from; w.openRows == w.dataset.options.SegmentRows {

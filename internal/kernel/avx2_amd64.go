@@ -49,3 +49,6 @@ func transposeTileAVX2(dst *uint8, src *uint8, dstStride int, srcStride int)
 
 //go:noescape
 func feistelAVX2(xs []int64, lowKey uint64, highKey uint64, lowBits uint64, highs uint64, mixA uint64, mixB uint64)
+
+//go:noescape
+func candidateAVX2(text []byte, n int, mid int, last int, a uint8, b uint8, c uint8) int

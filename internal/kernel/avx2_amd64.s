@@ -1282,3 +1282,55 @@ group_end:
 	ADDQ $+4, CX
 	VZEROUPPER
 	RET
+
+// func candidateAVX2(text []byte, n int, mid int, last int, a uint8, b uint8, c uint8) int
+// Requires: AVX, AVX2, MMX+
+TEXT ·candidateAVX2(SB), NOSPLIT, $0-64
+	LEAQ         a+48(FP), AX
+	VPBROADCASTB (AX), Y0
+	LEAQ         b+49(FP), AX
+	VPBROADCASTB (AX), Y1
+	LEAQ         c+50(FP), AX
+	VPBROADCASTB (AX), Y2
+	MOVQ         text_base+0(FP), AX
+	MOVQ         n+24(FP), CX
+	MOVQ         mid+32(FP), DX
+	MOVQ         last+40(FP), BX
+	MOVQ         AX, SI
+	SUBQ         $+64, CX
+	JL           block_end
+
+block:
+	PREFETCHT0 512(SI)
+	VPCMPEQB   (SI), Y0, Y3
+	VPCMPEQB   (SI)(DX*1), Y1, Y4
+	VPAND      Y4, Y3, Y3
+	VPCMPEQB   (SI)(BX*1), Y2, Y4
+	VPAND      Y4, Y3, Y3
+	VPMOVMSKB  Y3, DI
+	VPCMPEQB   32(SI), Y0, Y3
+	VPCMPEQB   32(SI)(DX*1), Y1, Y4
+	VPAND      Y4, Y3, Y3
+	VPCMPEQB   32(SI)(BX*1), Y2, Y4
+	VPAND      Y4, Y3, Y3
+	VPMOVMSKB  Y3, R8
+	SHLQ       $0x20, R8
+	ORQ        R8, DI
+	JNZ        found
+	ADDQ       $+64, SI
+	SUBQ       $+64, CX
+	JGE        block
+
+block_end:
+	ADDQ $+64, CX
+	JMP  done
+
+found:
+	BSFQ DI, DI
+	ADDQ DI, SI
+
+done:
+	SUBQ AX, SI
+	MOVQ SI, ret+56(FP)
+	VZEROUPPER
+	RET

@@ -8,19 +8,20 @@ func hasAVX2() bool { return false }
 
 const noAVX2 = "kernel: AVX2 routine called on another architecture"
 
-func between8AVX2([]uint64, []uint8, uint8, uint8)         { panic(noAVX2) }
-func between16AVX2([]uint64, []uint16, uint16, uint16)     { panic(noAVX2) }
-func between32AVX2([]uint64, []uint32, uint32, uint32)     { panic(noAVX2) }
-func between64AVX2([]uint64, []uint64, uint64, uint64)     { panic(noAVX2) }
-func betweenF32AVX2([]uint64, []float32, float32, float32) { panic(noAVX2) }
-func betweenF64AVX2([]uint64, []float64, float64, float64) { panic(noAVX2) }
-func sumRowsAVX2([]uint64, []uint8, int)                   { panic(noAVX2) }
-func minMaxAVX2([]uint8) (lo, hi uint8)                    { panic(noAVX2) }
-func sumF32AVX2([]float32) float64                         { panic(noAVX2) }
-func dotAVX2(_, _ []float32) float32                       { panic(noAVX2) }
-func dotNormAVX2(_, _ []float32) (dot, aa float32)         { panic(noAVX2) }
-func squaredL2AVX2(_, _ []float32) float32                 { panic(noAVX2) }
-func gatherAVX2([]byte, [][]byte, int) (pieces, bytes int) { panic(noAVX2) }
-func blendAVX2(_, _ []uint8, _ int, _, _ []int32)          { panic(noAVX2) }
-func transposeTileAVX2(_, _ *uint8, _, _ int)              { panic(noAVX2) }
-func feistelAVX2(_ []int64, _, _, _, _, _, _ uint64)       { panic(noAVX2) }
+func between8AVX2([]uint64, []uint8, uint8, uint8)           { panic(noAVX2) }
+func between16AVX2([]uint64, []uint16, uint16, uint16)       { panic(noAVX2) }
+func between32AVX2([]uint64, []uint32, uint32, uint32)       { panic(noAVX2) }
+func between64AVX2([]uint64, []uint64, uint64, uint64)       { panic(noAVX2) }
+func betweenF32AVX2([]uint64, []float32, float32, float32)   { panic(noAVX2) }
+func betweenF64AVX2([]uint64, []float64, float64, float64)   { panic(noAVX2) }
+func sumRowsAVX2([]uint64, []uint8, int)                     { panic(noAVX2) }
+func minMaxAVX2([]uint8) (lo, hi uint8)                      { panic(noAVX2) }
+func sumF32AVX2([]float32) float64                           { panic(noAVX2) }
+func dotAVX2(_, _ []float32) float32                         { panic(noAVX2) }
+func dotNormAVX2(_, _ []float32) (dot, aa float32)           { panic(noAVX2) }
+func squaredL2AVX2(_, _ []float32) float32                   { panic(noAVX2) }
+func gatherAVX2([]byte, [][]byte, int) (pieces, bytes int)   { panic(noAVX2) }
+func blendAVX2(_, _ []uint8, _ int, _, _ []int32)            { panic(noAVX2) }
+func transposeTileAVX2(_, _ *uint8, _, _ int)                { panic(noAVX2) }
+func feistelAVX2(_ []int64, _, _, _, _, _, _ uint64)         { panic(noAVX2) }
+func candidateAVX2(_ []byte, _, _, _ int, _, _, _ uint8) int { panic(noAVX2) }

@@ -38,6 +38,7 @@ func main() {
 	blend()
 	transpose()
 	feistel()
+	candidate()
 	build.Generate()
 
 	// When 16 registers are too few, avo silently takes those of AVX-512.
