@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 FOLDER = Path("source")
+ANSWER = Path("answer")
 SPLITS = ["train", "val", "test"]
 DIMENSIONS = 768
 FRAMES_WRITTEN = 500

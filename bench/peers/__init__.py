@@ -1,0 +1,1 @@
+"""The Python contenders, one a module, each run as a worker process."""

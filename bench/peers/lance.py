@@ -1,0 +1,72 @@
+"""Lance, on open local datasets with no index."""
+
+from functools import cache, partial
+from typing import Any
+
+import lance
+import numpy as np
+import pyarrow as pa
+from lance.dataset import ColumnOrdering
+from numpy.typing import ArrayLike
+
+from peers.contender import Phrasings, columns_of, query, serve, stored
+from reference import sources
+
+BATCH = 1 << 17  # rows; the default, a sixteenth of it, is slower on narrow columns
+
+
+@cache
+def _dataset(source: str) -> lance.LanceDataset:
+    return lance.dataset(stored("lance", lance.__version__, source, partial(lance.write_dataset, sources.read(source))))
+
+
+def _scan(source: str, **options: Any) -> Phrasings:
+    dataset = _dataset(source)
+
+    def positions(table: pa.Table) -> ArrayLike:
+        every_id = dataset.to_table(columns=[], with_row_id=True)["_rowid"]
+        return np.searchsorted(every_id.to_numpy(), table["_rowid"].to_numpy())
+
+    scan = partial(dataset.to_table, columns=[], with_row_id=True, **options)
+    return {"scan": query(scan, positions), "scan in large batches": query(partial(scan, batch_size=BATCH), positions)}
+
+
+def _sql(source: str, statement: str) -> Phrasings:
+    dataset = _dataset(source)
+    return {"sql": query(lambda: pa.Table.from_batches(dataset.sql(statement).build().to_batch_records()), columns_of)}
+
+
+def _where(source: str, condition: str) -> Phrasings:
+    return _scan(source, filter=condition) | _sql(source, f"SELECT id FROM dataset WHERE {condition}")
+
+
+def _top() -> Phrasings:
+    order = [ColumnOrdering("score", ascending=False)]
+    return _scan("table", order_by=order, limit=100) | _sql("table", "SELECT id FROM dataset ORDER BY score DESC LIMIT 100")
+
+
+def _groups() -> Phrasings:
+    dataset = _dataset("table")
+
+    def with_arrow() -> pa.Table:
+        table = dataset.to_table(columns=["label", "score"], batch_size=BATCH)
+        return table.group_by("label").aggregate([([], "count_all"), ("score", "mean")])
+
+    statement = "SELECT label, COUNT(*), AVG(score) FROM dataset GROUP BY label"
+    return _sql("table", statement) | {"scan, then Arrow": query(with_arrow, columns_of)}
+
+
+if __name__ == "__main__":
+    serve(
+        lance.__version__,
+        {
+            "Q1": lambda: _where("table", "label = 3"),
+            "Q2": lambda: _where("table", "score > CAST(0.9 AS FLOAT) AND split = 'train'"),
+            "Q3": _top,
+            "Q4": lambda: _scan("table", order_by=["score"]) | _sql("table", "SELECT id FROM dataset ORDER BY score"),
+            "Q5": _groups,
+            "Q6": lambda: _where("table", "caption LIKE '%word%'"),
+            "Q7": lambda: _scan("vectors", nearest={"column": "embedding", "q": sources.probe(), "k": 10, "metric": "cosine"}),
+            "Q8": lambda: _where("fashion", "array_avg(image) > 100"),
+        },
+    )

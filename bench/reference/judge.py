@@ -1,0 +1,105 @@
+"""The worker that generates the sources, and compares each contender's answer with what they imply.
+
+An answer is a file of float64s. Each check says what they are, and allows any order that the workload leaves open.
+"""
+
+import zlib
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from harness.protocol import Message, answer_requests
+from reference import sources
+
+Numbers = NDArray[np.float64]
+
+_column = cache(sources.column)
+
+
+def _same_rows(answer: Numbers, wanted: NDArray[np.bool_]) -> bool:
+    """Row ids, in any order."""
+    return np.array_equal(np.sort(answer), np.flatnonzero(wanted))
+
+
+def _same_ranking(answer: Numbers, keys: NDArray[np.floating], count: int) -> bool:
+    """The ids of the rows with the least keys, in order. Rows with equal keys may take each other's place."""
+    if len(answer) != count or answer.min() < 0 or answer.max() >= len(keys):
+        return False
+    ids = answer.astype(np.int64)
+    return np.bincount(ids).max() == 1 and np.array_equal(keys[ids], np.sort(keys)[:count])
+
+
+def _same_groups(answer: Numbers) -> bool:
+    """The labels in any order, then their counts, then their mean scores."""
+    if len(answer) != 3 * 1000:
+        return False
+    groups = answer.reshape(3, -1)
+    labels, counts, means = groups[:, groups[0].argsort()]
+    wanted = np.bincount(_column("table", "label"))
+    sums = np.bincount(_column("table", "label"), _column("table", "score"))
+    return (
+        np.array_equal(labels, np.arange(1000))
+        and np.array_equal(counts, wanted)
+        and np.allclose(means, sums / wanted, rtol=1e-5, atol=0)  # some peers sum in float32
+    )
+
+
+def _same_samples(answer: Numbers, source: str, checksums: NDArray[np.int64]) -> bool:
+    """For each row that was delivered: its id, its label and the CRC-32 of its pixels."""
+    if len(answer) != 3 * len(checksums):
+        return False
+    rows = answer.reshape(-1, 3)
+    wanted = np.column_stack([np.arange(len(checksums)), _column(source, "label"), checksums])
+    return np.array_equal(rows[rows[:, 0].argsort()], wanted)
+
+
+def _checksums(source: str, name: str) -> NDArray[np.int64]:
+    return np.array([zlib.crc32(row) for row in _column(source, name)])
+
+
+@cache
+def _high_training_scores() -> NDArray[np.bool_]:
+    return np.logical_and(_column("table", "score") > np.float32(0.9), pc.equal(sources.read("table")["split"], "train"))
+
+
+@cache
+def _captions_with_word() -> NDArray[np.bool_]:
+    return np.asarray(pc.match_substring(sources.read("table")["caption"], "word"))
+
+
+@cache
+def _similarities() -> Numbers:
+    vectors = sources.column("vectors", "embedding")
+    dots = np.einsum("ij,j->i", vectors, sources.probe(), dtype=np.float64)
+    return np.asarray(dots / np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64)))
+
+
+_CHECKS: dict[str, Callable[[Numbers], bool]] = {
+    "L1": lambda a: _same_samples(a, "jpegs", _column("jpegs", "pixels_crc")),
+    "L4": lambda a: _same_samples(a, "fashion", _checksums("fashion", "image")),
+    "W1": lambda a: np.array_equal(a, np.resize(_checksums("frames", "frame"), sources.FRAMES_WRITTEN)),
+    "Q1": lambda a: _same_rows(a, _column("table", "label") == 3),
+    "Q2": lambda a: _same_rows(a, _high_training_scores()),
+    "Q3": lambda a: _same_ranking(a, -_column("table", "score"), 100),
+    "Q4": lambda a: _same_ranking(a, _column("table", "score"), len(_column("table", "score"))),
+    "Q5": _same_groups,
+    "Q6": lambda a: _same_rows(a, _captions_with_word()),
+    "Q7": lambda a: _same_ranking(a, -_similarities(), 10),
+    "Q8": lambda a: _same_rows(a, _column("fashion", "image").mean(axis=1) > 100),
+}
+
+
+def _handle(request: Message) -> Message:
+    if request["op"] == "generate":
+        sources.generate(request["source"])
+        return {}
+    answer = np.fromfile(sources.ANSWER, "<f8")
+    sources.ANSWER.unlink()  # so that the next contender cannot pass with this one's
+    return {} if _CHECKS[request["workload"]](answer) else {"error": f"wrong answer, of {len(answer):,} numbers"}
+
+
+if __name__ == "__main__":
+    answer_requests(_handle)
