@@ -43,14 +43,11 @@ func (c *classes) each(v *view.View, keys []expr.Expr, consume func(rows column.
 		index *hashing.Index
 		ids   []int32
 	}
+	workers := c.assigners(v, keys)
 	return view.Sweep(c.ctx, v, keys, func(m view.Morsel) (part, error) {
 		p := part{m.Rows, hashing.New(c.types), make([]int32, m.Rows.Len())}
 		return p, m.Batches(func(first int64, b *expr.Batch) error {
-			values, err := b.EvalAll(keys)
-			if err == nil {
-				p.index.Assign(values, p.ids[first-m.First:][:b.Rows.Len()])
-			}
-			return err
+			return workers[m.Worker].assign(p.index, b, p.ids[first-m.First:][:b.Rows.Len()])
 		})
 	}, func(p part) error {
 		classOf, err := c.merge(p.index)

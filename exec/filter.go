@@ -1,12 +1,15 @@
 package exec
 
 import (
+	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/expr"
+	"github.com/tensorql/tensorql/internal/kernel"
 	"github.com/tensorql/tensorql/internal/parallel"
 	"github.com/tensorql/tensorql/internal/plan"
 	"github.com/tensorql/tensorql/internal/view"
@@ -85,10 +88,14 @@ func (r *run) filterBlocks(v *view.View, blocks []view.Block, p predicate, step,
 
 // bitmapOf returns the set bits of a mask, moved up by offset.
 func bitmapOf(mask column.Bits, offset uint32) *roaring.Bitmap {
-	if n := mask.Count(); n < len(mask)*4 || len(mask) < 64 {
-		rows := make([]uint32, 0, n)
-		for i := range mask.All {
-			rows = append(rows, offset+uint32(i))
+	occupied := column.NewBits(len(mask))
+	kernel.Between64(occupied, mask, 1, math.MaxUint64)
+	if words := occupied.Count(); 4*words < 3*len(mask) || len(mask) < 64 {
+		rows := make([]uint32, 0, 2*words)
+		for i := range occupied.All {
+			for w := mask[i]; w != 0; w &= w - 1 {
+				rows = append(rows, offset+uint32(i<<6+bits.TrailingZeros64(w)))
+			}
 		}
 		return roaring.BitmapOf(rows...)
 	}

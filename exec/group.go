@@ -113,13 +113,14 @@ func (r *run) fold(v *view.View, keys []expr.Expr, folds []*plan.Aggregate, memb
 		}
 	}
 	all, c := newFolded(folds, len(keys) > 0), r.newClasses(groupBy, keys)
+	workers := r.assigners(v, keys)
 	err := view.Sweep(r.ctx, v, used, func(m view.Morsel) (*folded, error) {
 		f := newFolded(folds, len(keys) > 0)
 		f.index = hashing.New(c.types)
 		var ids []int32
 		return f, m.Batches(func(_ int64, b *expr.Batch) error {
 			ids = slices.Grow(ids[:0], b.Rows.Len())[:b.Rows.Len()]
-			if err := f.classify(b, keys, ids); err != nil {
+			if err := f.classify(b, &workers[m.Worker], ids); err != nil {
 				return err
 			}
 			if members {
@@ -149,15 +150,13 @@ func (r *run) fold(v *view.View, keys []expr.Expr, folds []*plan.Aggregate, memb
 }
 
 // classify sets the group of each row of a batch. Without keys they all stay in group 0.
-func (f *folded) classify(b *expr.Batch, keys []expr.Expr, ids []int32) error {
-	if len(keys) == 0 {
+func (f *folded) classify(b *expr.Batch, a *assigner, ids []int32) error {
+	if len(a.keys) == 0 {
 		return nil
 	}
-	values, err := b.EvalAll(keys)
-	if err != nil {
+	if err := a.assign(f.index, b, ids); err != nil {
 		return err
 	}
-	f.index.Assign(values, ids)
 	for i := 0; len(f.firsts) < f.index.Len(); i++ {
 		if int(ids[i]) == len(f.firsts) {
 			f.firsts = append(f.firsts, b.Rows.At(i))

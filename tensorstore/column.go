@@ -37,7 +37,7 @@ func (c *Column) ownStats(s Stats) Stats {
 	return s
 }
 
-// Read returns the given rows. A range inside one page is read in place.
+// Read returns the given rows. A range up to [Column.InPlaceEnd] is read in place.
 // Other rows are copied, into the memory of spare if that is not nil: a vector that column.Empty made for this type.
 // Image files too may then lie in that memory, and change when spare is used again.
 func (c *Column) Read(ctx context.Context, rows column.Rows, detail column.Detail, spare *column.Vector) (*column.Vector, error) {
@@ -55,6 +55,11 @@ func (c *Column) Read(ctx context.Context, rows column.Rows, detail column.Detai
 			cur.room = &spare.Data
 		}
 		return dst, cur.gather(rows.List, dst)
+	}
+	if rows.Len() > 0 && c.version.dataset.mapper != nil {
+		if v, err := cur.inPlace(rows); v != nil || err != nil {
+			return v, err
+		}
 	}
 	var dst *column.Vector
 	for row := rows.From; row < rows.To; row = cur.end {

@@ -73,10 +73,10 @@ func (w *Writer) renumber(segment *node, t tensor, ids []uint64) error {
 				return err
 			}
 			labels = labels.Clone()
-			flat, size := labels.Flat(), t.DType.Size()
+			flat := labels.Flat()
 			for i := range flat.Len {
 				if !flat.Nulls.Get(i) {
-					copy(flat.Data[i*size:][:size], column.BytesOf(ids[flat.Int(i):][:1]))
+					flat.SetInt(i, int64(ids[flat.Int(i)]))
 				}
 			}
 			if err := out.append(labels, 0, labels.Len); err != nil {

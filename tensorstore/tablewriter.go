@@ -77,7 +77,9 @@ func (w *tableWriter) appendSample(v *column.Vector, row int) error {
 	default:
 		w.hold(v, row, size)
 	}
-	if w.pendingBytes >= w.options.PageBytes || w.pending.Len >= w.options.PageRows {
+	// A few more rows are worth it if they spare the page its padding, so that it reads as one array with the next.
+	unpadded := len(w.pending.Flat().Data)%blockAlign == 0 || w.pending.Ragged() || w.pendingBytes >= w.options.PageBytes*5/4
+	if w.pendingBytes >= w.options.PageBytes && unpadded || w.pending.Len >= w.options.PageRows {
 		return w.flush()
 	}
 	return nil

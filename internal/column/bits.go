@@ -97,8 +97,11 @@ func Union(a, b Bits) Bits {
 
 // Fill sets bits 0..n and clears the rest.
 func (b Bits) Fill(n int) {
-	for i := range b[:n>>6] {
-		b[i] = ^uint64(0)
+	if full := b[:n>>6]; len(full) > 0 {
+		full[0] = ^uint64(0)
+		for done := 1; done < len(full); done *= 2 { // copy is vectorised, and a loop is not
+			copy(full[done:], full[:done])
+		}
 	}
 	clear(b[n>>6:])
 	if n&63 != 0 {

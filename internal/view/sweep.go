@@ -24,7 +24,7 @@ type Pace struct {
 	MorselRows, BatchRows int64
 
 	view  *View
-	paged *tensorstore.Column // the largest column, which a batch reads in place if it stays within a page
+	paged *tensorstore.Column // the largest column, which batches are cut to read in place
 }
 
 // Pace works out the sizes for expressions over the source.
@@ -48,8 +48,8 @@ func (p *Pace) Cut(ctx context.Context, rows column.Rows) (int, error) {
 	if p.paged == nil || rows.List != nil {
 		return int(n), nil
 	}
-	end, _, err := p.paged.PageAt(ctx, rows.From)
-	return int(min(n, end-rows.From)), err
+	end, err := p.paged.InPlaceEnd(ctx, rows.Slice(0, int(n)))
+	return int(end - rows.From), err
 }
 
 // Morsel is a run of a view's rows that one worker handles.
