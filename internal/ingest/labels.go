@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"encoding/binary"
 	"slices"
 	"unicode/utf8"
 
@@ -39,7 +38,7 @@ func nameClasses(fields []column.Field, names []string) error {
 		if f.Rank() == 0 {
 			integers = append(integers, i)
 		}
-		if (f.Name == "label" || f.Name == "labels") && (f.Rank() == 0 || slices.Equal(f.Shape, []int{1})) {
+		if f.Name == "label" || f.Name == "labels" {
 			named = append(named, i)
 		}
 	}
@@ -47,18 +46,21 @@ func nameClasses(fields []column.Field, names []string) error {
 		named = integers
 	}
 	if len(named) != 1 {
-		return usage("class names need a column with one integer a row, called label or labels if there are several, and the source has %d", len(named))
+		return usage("class names need a column of integers, called label or labels if there are several, and the source has %d", len(named))
 	}
-	fields[named[0]].Kind, fields[named[0]].Classes = column.Label, names
+	f := &fields[named[0]]
+	if slices.Equal(f.Shape, []int{len(names)}) && len(names) > 1 {
+		return usage("column %q has one integer for each class, so it looks one-hot; class names need ids, such as its argmax", f.Name)
+	}
+	f.Kind, f.Classes = column.Label, names
 	return nil
 }
 
 // renumber returns labels with each id i changed to ids[i], which their dtype must be able to hold.
 func renumber(labels *column.Vector, ids []int64) (*column.Vector, error) {
-	flat, size := labels.Flat(), labels.DType.Size()
+	flat := labels.Flat()
 	out := column.New(flat.DType, flat.Len)
 	out.Nulls = flat.Nulls
-	var word [8]byte
 	for i := range flat.Len {
 		if flat.Nulls.Get(i) {
 			continue
@@ -67,8 +69,7 @@ func renumber(labels *column.Vector, ids []int64) (*column.Vector, error) {
 		if id < 0 || id >= int64(len(ids)) {
 			return nil, usage("class id %d has no name; the names given cover ids 0 to %d", id, len(ids)-1)
 		}
-		binary.LittleEndian.PutUint64(word[:], uint64(ids[id]))
-		copy(out.Data[i*size:], word[:size])
+		out.SetInt(i, ids[id])
 	}
 	if labels.Rank > 0 {
 		out = column.Tensors(labels.Len, labels.Layout, out)

@@ -62,6 +62,9 @@ func TestNumPyColumns(t *testing.T) {
 
 	write(t, root, "labels.npy", npyBytes("|u1", "(2, 1)", 0, 1))
 	importNew(t, Options{ClassNames: []string{"a", "b"}}, root).want(t, "labels", "[1] 0=a,[1] 1=b")
+	write(t, root, "labels.npy", npyBytes("|u1", "(2, 3)", 0, 1, 1, 1, 0, 0))
+	importNew(t, Options{ClassNames: []string{"a", "b"}}, root).want(t, "labels", "[3] 0=a 1=b 1=b,[3] 1=b 0=a 0=a")
+	wantKind(t, refuse(t, Options{ClassNames: []string{"a", "b", "c"}}, []string{root}, "looks one-hot"), ErrUsage)
 }
 
 func TestFortranInBlocks(t *testing.T) {
