@@ -1,0 +1,46 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from engine import Command, Driver
+
+ROOT = Path(__file__).parent.parent
+
+
+def build(package, tmp_path_factory):
+    path = tmp_path_factory.mktemp("bin") / Path(package).name
+    subprocess.run(["go", "build", "-o", path, package], cwd=ROOT, check=True)
+    return path
+
+
+def folder(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set")
+    return Path(os.environ[variable])
+
+
+@pytest.fixture(scope="session")
+def tql(tmp_path_factory):
+    return Command(os.environ.get("TQL") or build("./cmd/tql", tmp_path_factory))
+
+
+@pytest.fixture(scope="session")
+def driver_path(tmp_path_factory):
+    return build("./integration/driver", tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def driver(driver_path):
+    with Driver(driver_path) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    return folder("TQL_CORPUS")
+
+
+@pytest.fixture(scope="session")
+def fashion_mnist():
+    return folder("TQL_FASHION_MNIST")
