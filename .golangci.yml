@@ -25,6 +25,11 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+  exclusions:
+    rules:
+      # unparam does not see that these methods implement an interface.
+      - path: internal/expr/leaves\.go
+        linters: [unparam]
 formatters:
   enable:
     - gofmt

@@ -47,7 +47,11 @@ func (v *View) Row(ctx context.Context, index int64) (Row, error) {
 	if index < 0 || index >= core.Len() {
 		return nil, fault.New(ErrNotFound, "no row %d in a view of %d rows", index, core.Len())
 	}
-	vectors, err := core.WithRows(core.Rows.Slice(index, index+1)).ReadChunk(ctx, 0, true)
+	source, err := core.Rows.Map(column.Range(index, index+1))
+	if err != nil {
+		return nil, err
+	}
+	vectors, err := core.WithRows(view.Span{From: source.At(0), To: source.At(0) + 1}).ReadChunk(ctx, 0, true)
 	if err != nil {
 		return nil, err
 	}

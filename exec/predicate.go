@@ -150,6 +150,9 @@ type onPages struct {
 }
 
 func (p *onPages) narrow(f frame) error {
+	if err := p.ctx.Err(); err != nil {
+		return err
+	}
 	if f.segment != nil {
 		err := p.column.Match(p.ctx, p.test, f.rows.From, f.rows.To, f.alive, p.prune)
 		if err != nil || !p.test.Loose || p.test.Strings != nil {

@@ -143,4 +143,3 @@ func (s *Session) Close() (err error) {
 	s.opened = nil
 	return err
 }
-

@@ -20,7 +20,7 @@ var (
 // ErrInternal is a panic that was stopped before it could end the program. It always means a bug.
 var ErrInternal = errors.New("internal error")
 
-// Catch, when deferred, turns a panic into an [ErrInternal] in err.
+// Catch must be deferred. It turns a panic into an [ErrInternal] in err.
 func Catch(err *error) {
 	if r := recover(); r != nil {
 		*err = internal(r)

@@ -9,7 +9,7 @@ import (
 	"github.com/tensorql/tensorql/internal/fault"
 )
 
-// Stop, returned by a consumer, ends the work early without an error.
+// Stop is what a consumer returns to end the work early without an error.
 var Stop = errors.New("stop") //nolint:revive,staticcheck // a signal like fs.SkipAll, not a failure
 
 // lead is how many pieces a worker may finish ahead of the consumer, which bounds the results held.

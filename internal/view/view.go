@@ -93,11 +93,34 @@ func (v *View) Read(ctx context.Context, col int, rows column.Rows, detail colum
 	if col >= 0 {
 		c, plain := v.Exprs[col].(*expr.Column)
 		if !plain {
-			return (&expr.Batch{Context: ctx, Table: v.Source, Rows: rows}).Read(v.Exprs[col], detail)
+			return v.compute(ctx, v.Exprs[col], rows, detail)
 		}
 		col = c.Index
 	}
 	return v.Source.Read(ctx, col, rows, detail, spare)
+}
+
+// compute evaluates an expression for rows of the source. Whoever asks for shapes expects them to be cheap
+// and may ask for many, so the samples behind them are computed a batch at a time.
+func (v *View) compute(ctx context.Context, e expr.Expr, rows column.Rows, detail column.Detail) (*column.Vector, error) {
+	step := rows.Len()
+	if detail != column.Values {
+		step = int(v.Pace([]expr.Expr{e}).BatchRows)
+	}
+	var all *column.Vector
+	for at := 0; ; at += step {
+		end := min(at+step, rows.Len())
+		piece, err := (&expr.Batch{Context: ctx, Table: v.Source, Rows: rows.Slice(at, end)}).Read(e, detail)
+		if err != nil || piece.Len == rows.Len() {
+			return piece, err
+		}
+		if all == nil {
+			all = piece.Like()
+		}
+		if all.Append(piece, 0, piece.Len); end == rows.Len() {
+			return all, nil
+		}
+	}
 }
 
 // Positions returns the place of each row in its dataset version, or -1 for a row that stands for no one stored row.
