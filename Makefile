@@ -15,7 +15,7 @@ install: build
 	@sh scripts/install.sh bin/tql "$(BINDIR)"
 
 demo: install
-	@bin/tql demo
+	@if cmp -s bin/tql "$$(command -v tql)"; then tql demo; else bin/tql demo; fi
 
 test:
 	go test ./...

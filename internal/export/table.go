@@ -131,7 +131,7 @@ func (c *cells) summary(outline *column.Vector, row int) string {
 		}
 		return fmt.Sprintf("image %dx%d", shape[1], shape[0])
 	}
-	if column.Volume(shape) > smallSample || len(shape) > 1 && slices.Contains(shape, 0) {
+	if column.Volume(shape) > smallSample || slices.Contains(shape, column.Varies) || len(shape) > 1 && slices.Contains(shape, 0) {
 		return c.DType.String() + column.FormatShape(shape)
 	}
 	return ""
@@ -141,7 +141,7 @@ func (c *cells) sample(v *column.Vector, row int) string {
 	if v.Rank == 0 || v.Nulls.Get(row) {
 		return string(c.appendElement(nil, v, row))
 	}
-	return string(appendNested(nil, v.Shape(row), v.Offset(row), ", ", func(dst []byte, from, to int) []byte {
+	text := string(appendNested(nil, v.Shape(row), v.Offset(row), ", ", func(dst []byte, from, to int) []byte {
 		for i := from; i < to; i++ {
 			if i > from {
 				dst = append(dst, ", "...)
@@ -150,6 +150,10 @@ func (c *cells) sample(v *column.Vector, row int) string {
 		}
 		return dst
 	}))
+	if v.DType.IsString() || len(c.Classes) > 0 {
+		return runewidth.Truncate(text, maxText, ellipsis)
+	}
+	return text
 }
 
 func (c *cells) appendElement(dst []byte, v *column.Vector, i int) []byte {
