@@ -45,7 +45,7 @@ func bindArithmetic(c *call) (Bound, error) {
 		}
 		flat = floatKernel(op, d)
 	}
-	b, err := c.elementwise(d, nullsWin, flat)
+	b, err := c.elementwise(d, nullsWin, tabulated(flat))
 	b.subtracts = op == "-"
 	return b, err
 }
@@ -54,7 +54,7 @@ func bindDivide(c *call, d column.DType) (Bound, error) {
 	dividend, divisor := c.args[0], c.args[1]
 	if dividend.Type.Rank() > 0 && fitsFloat32(dividend.Type.DType) {
 		if d = column.Float32; !suitsFloat32(divisor) {
-			return c.elementwise(d, nullsWin, narrowed(floatArithmetic[float64]("/", column.Float64)))
+			return c.elementwise(d, nullsWin, tabulated(narrowed(floatArithmetic[float64]("/", column.Float64))))
 		}
 	} else if d != column.Float32 {
 		d = column.Float64
@@ -62,7 +62,7 @@ func bindDivide(c *call, d column.DType) (Bound, error) {
 	if err := c.constantsAs(d); err != nil {
 		return Bound{}, err
 	}
-	return c.elementwise(d, nullsWin, floatKernel("/", d))
+	return c.elementwise(d, nullsWin, tabulated(floatKernel("/", d)))
 }
 
 // constantsAs converts the constant arguments once, rather than for every batch.

@@ -24,6 +24,7 @@ func BenchmarkKernels(b *testing.B) {
 		{"AVG(image)", lookup(b, "AVG"), []operand{images}, ""},
 		{"AVG(slice)", Subscript([]Part{bounded, bounded}), []operand{images, four, twentyFour, four, twentyFour}, "AVG"},
 		{"image>4", lookup(b, ">"), []operand{images, four}, ""},
+		{"image+4", lookup(b, "+"), []operand{images, four}, ""},
 		{"image divided", lookup(b, "/"), []operand{images, four}, ""},
 		{"COSINE_SIMILARITY", lookup(b, "COSINE_SIMILARITY"), []operand{embeddings, query}, ""},
 		{"L2_NORM(a-b)", lookup(b, "-"), []operand{embeddings, query}, "L2_NORM"},

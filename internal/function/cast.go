@@ -36,7 +36,9 @@ func Cast(typeName string) (*Def, error) {
 	d, ok := names[name]
 	if !ok {
 		hint := suggest.Near(name, slices.Sorted(maps.Keys(names)))
-		if hint == "" {
+		if strings.HasPrefix(name, "DECIMAL") || strings.HasPrefix(name, "NUMERIC") {
+			hint = "there are no exact decimals; ROUND(CAST(x AS DOUBLE), 2) gives the nearest float"
+		} else if hint == "" {
 			hint = "try BIGINT, DOUBLE, TEXT, BOOLEAN, JSON, TIMESTAMP, or a dtype such as UINT8"
 		}
 		return nil, fault.New(fault.ErrBadQuery, "no type %s: %s", quote(typeName), hint)

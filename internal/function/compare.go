@@ -87,6 +87,8 @@ func compareNumbers(op comparator, a, b *column.Vector, out []uint8) {
 	exactInFloat64 := func(d column.DType) bool { return d.IsFloat() || d.Size() < 8 }
 	exactInInt64 := func(d column.DType) bool { return !d.IsFloat() && d != column.Uint64 }
 	switch {
+	case a.DType == column.Uint8 && b.DType == column.Uint8 && b.Len == 1:
+		compareBytes(op, a.Data[:len(out)], b.Data[0], out)
 	case a.DType == b.DType:
 		elementsOf(a).compare(op, b, out)
 	case exactInInt64(a.DType) && exactInInt64(b.DType):

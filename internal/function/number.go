@@ -26,12 +26,12 @@ func numberFunctions() []builtin {
 		doc:       "The square root; NaN for a negative number.",
 		example:   "SQRT(6.25)", result: "2.5",
 	}, {
-		name: "EXP", min: 1, max: 1, bind: ofFloat(math.Exp),
+		name: "EXP", min: 1, max: 1, bind: ofFloat(exponential),
 		signature: "EXP(x)",
 		doc:       "e to the power of x.",
 		example:   "ROUND(EXP(1), 3)", result: "2.718",
 	}, {
-		name: "LN", min: 1, max: 1, bind: ofFloat(math.Log),
+		name: "LN", min: 1, max: 1, bind: ofFloat(logarithm),
 		signature: "LN(x)",
 		doc:       "The natural logarithm; -Infinity for 0, and NaN for a negative number.",
 		example:   "ROUND(LN(10), 3)", result: "2.303",
@@ -68,11 +68,36 @@ func numberFunctions() []builtin {
 	}}
 }
 
+// leastNormal is where subnormal numbers end. On amd64 math.Log, and so math.Pow, are far off below it.
+const leastNormal = 0x1p-1022
+
+func logarithm(x float64) float64 {
+	if x > 0 && x < leastNormal {
+		return math.Log(x*0x1p64) - 64*math.Ln2
+	}
+	return math.Log(x)
+}
+
+func power(x, y float64) float64 {
+	if x > 0 && x < leastNormal && math.Abs(y) < 2 {
+		return math.Pow(x*0x1p64, y) * math.Pow(0x1p-64, y)
+	}
+	return math.Pow(x, y)
+}
+
+// exponential avoids the top of math.Exp's range, where on amd64 it overflows too soon.
+func exponential(x float64) float64 {
+	if x > 709 {
+		return math.Exp(x-1) * math.E
+	}
+	return math.Exp(x)
+}
+
 func bindPow(c *call) (Bound, error) {
 	if err := c.numbers(0, 1); err != nil {
 		return Bound{}, err
 	}
-	return c.floats(arithmeticType(c.args...), binaryFloat(math.Pow))
+	return c.floats(arithmeticType(c.args...), binaryFloat(power))
 }
 
 func binaryFloat(f func(x, y float64) float64) Kernel {

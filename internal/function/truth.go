@@ -10,12 +10,12 @@ import (
 func truthFunctions() []builtin {
 	const unequalSizes = " Unlike the operator it takes numbers and does not broadcast: samples of unequal sizes give one false."
 	return []builtin{{
-		name: "ANY", min: 1, max: 1, axis: true, bind: quantifier(1, 0),
+		name: "ANY", min: 1, max: 2, axis: true, bind: quantifier(1, 0),
 		signature: "ANY(x [, axis=n])",
 		doc:       "Whether some element is true or not zero; false for an empty tensor. As with OR, it is NULL if only a NULL element could have made it true.",
 		example:   "ANY([1, 5, 9] > 8)", result: "true",
 	}, {
-		name: "ALL", min: 1, max: 1, axis: true, bind: quantifier(0, 1),
+		name: "ALL", min: 1, max: 2, axis: true, bind: quantifier(0, 1),
 		signature: "ALL(x [, axis=n])",
 		doc:       "Whether every element is true or not zero; true for an empty tensor. As with AND, it is NULL if only a NULL element could have made it false.",
 		example:   "ALL([1, 5, 9] > 1)", result: "false",
@@ -65,6 +65,9 @@ func truthFunctions() []builtin {
 
 func quantifier(decisive, ifEmpty uint8) func(*call) (Bound, error) {
 	return func(c *call) (Bound, error) {
+		if len(c.args) > 2 { // Deep Lake gives ANY and ALL their axis without its name
+			return Bound{}, &ArgError{Index: 2, Message: c.name + " is given its axis twice"}
+		}
 		if err := c.truths(0); err != nil {
 			return Bound{}, err
 		}

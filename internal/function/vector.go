@@ -15,7 +15,7 @@ func vectorFunctions() []builtin {
 	return []builtin{{
 		name: "DOT", min: 2, max: 2, bind: bindDot,
 		signature: "DOT(a, b)",
-		doc:       "The dot product of two vectors, or of each vector along the last axis of `a` with the vector `b`. Integers give an exact integer." + holes,
+		doc:       "The dot product of two vectors, or the matrix product: the last axis of `a` meets the first of `b`, which is a vector or a matrix. Integers give an exact integer." + holes,
 		example:   "DOT([1, 2, 3], [4, 5, 6])", result: "32",
 	}, {
 		name: "COSINE_SIMILARITY", min: 2, max: 2, bind: bindCosine,
@@ -45,9 +45,9 @@ func vectorFunctions() []builtin {
 	}, {
 		name: "MAXSIM", min: 2, max: 2, bind: bindMaxSim,
 		signature: "MAXSIM(document, query)",
-		doc: "The late-interaction score of two lists of vectors: for each vector of `query` its greatest dot product with one of `document`, summed. " +
-			"NULL if `document` is empty." + holes,
-		example: "MAXSIM([[1, 0], [0, 1]], [[0.5, 0.25], [0, 2]])", result: "2.5",
+		doc: "The late-interaction score of two lists of vectors: for each vector of `query` its greatest cosine with one of `document`, summed. " +
+			"A zero vector scores 0. NULL if `document` is empty." + holes,
+		example: "MAXSIM([[1, 0], [0, 1]], [[4, 3], [0, 2]])", result: "1.8",
 	}}
 }
 
@@ -57,25 +57,26 @@ type lengthOf func(shape []int) int
 // rowCheck says whether the operands of one row go together.
 type rowCheck func(args []*column.Vector, row int) error
 
-func lastLength(shape []int) int { return shape[len(shape)-1] }
+func firstLength(shape []int) int { return shape[0] }
+func lastLength(shape []int) int  { return shape[len(shape)-1] }
 
 func unequalLengths(name string, a, b []int) error {
 	return fmt.Errorf("%s needs vectors of equal length, not shapes %s and %s", name, column.FormatShape(a), column.FormatShape(b))
 }
 
 // pair checks that both arguments are tensors whose lengths may agree, and returns the check for each row.
-func (c *call) pair(length lengthOf) (rowCheck, error) {
+func (c *call) pair(ofA, ofB lengthOf) (rowCheck, error) {
 	for i, arg := range c.args {
 		if arg.Type.Rank() == 0 {
 			return nil, c.needs(i, "a tensor", "write a vector as [1, 2, 3]")
 		}
 	}
 	name, a, b := c.name, c.args[0].Type.Shape, c.args[1].Type.Shape
-	if differ(length(a), length(b)) {
+	if differ(ofA(a), ofB(b)) {
 		return nil, &ArgError{Index: 1, Message: unequalLengths(name, a, b).Error()}
 	}
 	return func(args []*column.Vector, row int) error {
-		if a, b := shapeAt(args[0], row), shapeAt(args[1], row); length(a) != length(b) {
+		if a, b := shapeAt(args[0], row), shapeAt(args[1], row); ofA(a) != ofB(b) {
 			return unequalLengths(name, a, b)
 		}
 		return nil
@@ -83,8 +84,8 @@ func (c *call) pair(length lengthOf) (rowCheck, error) {
 }
 
 // floatPair is [call.pair] for numbers. It makes both float32, or both float64.
-func (c *call) floatPair(length lengthOf) (rowCheck, error) {
-	check, err := c.pair(length)
+func (c *call) floatPair(ofA, ofB lengthOf) (rowCheck, error) {
+	check, err := c.pair(ofA, ofB)
 	if err != nil {
 		return nil, err
 	}
@@ -98,107 +99,12 @@ func (c *call) floatPair(length lengthOf) (rowCheck, error) {
 	return check, cmp.Or(c.convert(0, t), c.convert(1, t))
 }
 
-func dotWide[T float](a, b []T) float64 {
-	var sums [4]float64
-	for b = b[:len(a)]; len(a) >= 4; a, b = a[4:], b[4:] {
-		sums[0] += float64(float64(a[0]) * float64(b[0]))
-		sums[1] += float64(float64(a[1]) * float64(b[1]))
-		sums[2] += float64(float64(a[2]) * float64(b[2]))
-		sums[3] += float64(float64(a[3]) * float64(b[3]))
-	}
-	for i, x := range a {
-		sums[0] += float64(float64(x) * float64(b[i]))
-	}
-	return sums[0] + sums[1] + sums[2] + sums[3]
-}
-
-func dotSingle(a, b []float32) (dot float64) {
-	for from := 0; from < len(a); from += singleBlock {
-		to := min(from+singleBlock, len(a))
-		dot += float64(kernel.DotF32(a[from:to], b[from:to]))
-	}
-	if !trustworthy(math.Abs(dot)) {
-		return dotWide(a, b)
-	}
-	return dot
-}
-
-// dotter returns the dot product of the size elements at i in a with those at j in b.
-func dotter(a, b *column.Vector) func(i, j, size int) float64 {
-	if a.DType == column.Float32 {
-		x, y := values[float32](a), values[float32](b)
-		return func(i, j, size int) float64 { return dotSingle(x[i:i+size], y[j:j+size]) }
-	}
-	x, y := values[float64](a), values[float64](b)
-	return func(i, j, size int) float64 { return dotWide(x[i:i+size], y[j:j+size]) }
-}
-
-func bindDot(c *call) (Bound, error) {
-	t := scalarOf(column.Float64)
-	if c.hasBareNull() {
-		return alwaysNull(t), nil
-	}
-	if c.args[1].Type.Rank() > 1 {
-		return Bound{}, c.needs(1, "a vector as its second argument", "FLATTEN(x) gives one")
-	}
-	var check rowCheck
-	var err error
-	if d := arithmeticType(c.args...); isNumeric(c.dtype(0)) && isNumeric(c.dtype(1)) && !d.IsFloat() {
-		t.DType = d
-		check, err = c.pair(lastLength)
-	} else {
-		check, err = c.floatPair(lastLength)
-	}
-	if err != nil {
-		return Bound{}, err
-	}
-	t.Shape = slices.Clone(c.args[0].Type.Shape[:c.args[0].Type.Rank()-1])
-	return Bound{Type: t, Eval: func(args []*column.Vector, n int) (*column.Vector, error) {
-		a, b := args[0], args[1]
-		holed := holedRows(n, a, b)
-		out, err := allocate(t, n, steady(a, b) && !holed.Any(), func(row int) ([]int, bool, error) {
-			if holed.Get(row) {
-				return nil, true, nil
-			}
-			return shapeAt(a, row)[:t.Rank()], false, check(args, row)
-		})
-		if err != nil {
-			return nil, err
-		}
-		if t.DType != column.Float64 {
-			return integerDots(t, a, b, n, holed)
-		}
-		dot, results := dotter(a.Elems, b.Elems), column.As[float64](out.Flat().Data)
-		return fill(out, func(row int) error {
-			at, _ := span(a, row)
-			from, to := span(b, row)
-			for k, end := out.Offset(row), out.Offset(row+1); k < end; k++ {
-				results[k] = dot(at, from, to-from)
-				at += to - from
-			}
-			return nil
-		})
-	}}, nil
-}
-
-func integerDots(t column.Type, a, b *column.Vector, n int, holed column.Bits) (*column.Vector, error) {
-	a, err := without(a, n, holed)
-	if err != nil {
-		return nil, err
-	}
-	products, err := lift("DOT", t.DType, nullsWin, integerArithmetic("*", t.DType))([]*column.Vector{a, b}, n)
-	if err != nil {
-		return nil, err
-	}
-	return foldTrailing(t, products, func(r runs) (*column.Vector, error) { return sumIntegers(r, t.DType) })
-}
-
 func bindCosine(c *call) (Bound, error) {
 	t := scalarOf(column.Float64)
 	if c.hasBareNull() {
 		return alwaysNull(t), nil
 	}
-	check, err := c.floatPair(staticVolume)
+	check, err := c.floatPair(staticVolume, staticVolume)
 	if err != nil {
 		return Bound{}, err
 	}
@@ -225,7 +131,7 @@ func bindCosine(c *call) (Bound, error) {
 	}}, nil
 }
 
-// cosiner is like [dotter]. Its result is undefined for a zero vector.
+// cosiner is like [dotter]. Its result is undefined, and given as 0, for a zero vector.
 func cosiner(a, b *column.Vector) func(i, j, size int) (float64, bool) {
 	if a.DType != column.Float32 {
 		x, y := values[float64](a), values[float64](b)
@@ -276,7 +182,7 @@ func bindHamming(c *call) (Bound, error) {
 	if c.hasBareNull() {
 		return alwaysNull(t), nil
 	}
-	check, err := c.pair(staticVolume)
+	check, err := c.pair(staticVolume, staticVolume)
 	if err != nil {
 		return Bound{}, err
 	}
@@ -308,7 +214,7 @@ func bindMaxSim(c *call) (Bound, error) {
 	if c.hasBareNull() {
 		return alwaysNull(t), nil
 	}
-	check, err := c.floatPair(lastLength)
+	check, err := c.floatPair(lastLength, lastLength)
 	if err != nil {
 		return Bound{}, err
 	}
@@ -316,7 +222,7 @@ func bindMaxSim(c *call) (Bound, error) {
 		a, b := args[0], args[1]
 		out := column.New(column.Float64, n)
 		out.Nulls = holedRows(n, a, b)
-		results, dot := column.As[float64](out.Data), dotter(a.Elems, b.Elems)
+		results, cosine := column.As[float64](out.Data), cosiner(a.Elems, b.Elems)
 		return fill(out, func(row int) error {
 			start, end := span(a, row)
 			if start == end {
@@ -330,7 +236,8 @@ func bindMaxSim(c *call) (Bound, error) {
 			for j, to := span(b, row); j < to; j += size {
 				best := math.Inf(-1)
 				for i := start; i < end; i += size {
-					best = max(best, dot(i, j, size))
+					value, _ := cosine(i, j, size)
+					best = max(best, value)
 				}
 				results[row] += best
 			}

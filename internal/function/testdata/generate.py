@@ -134,6 +134,10 @@ def reduction() -> str:
     return f"{name}({source(a)}{named}) ~> {show(functions[name](wide(a), axis))}"
 
 
+def unit(rows: Any) -> Any:
+    return np.nan_to_num(rows / np.linalg.norm(rows, axis=1, keepdims=True))
+
+
 def other() -> str:
     n = rng.randint(1, 6)
     a, b, v = (tensor(s, rng.choice(INTEGERS + FLOATS)) for s in ([3, n], [2, n], [n]))
@@ -143,7 +147,7 @@ def other() -> str:
     expr, value = rng.choice(
         [
             (f"DOT({source(a)}, {source(v)})", x @ w),
-            (f"MAXSIM({source(a)}, {source(b)})", (x @ y.T).max(0).sum()),
+            (f"MAXSIM({source(a)}, {source(b)})", (unit(x) @ unit(y).T).max(0).sum()),
             (
                 f"COSINE_SIMILARITY({source(a[0])}, {source(v)})",
                 None if np.isnan(cosine) else cosine,
