@@ -1,0 +1,1 @@
+"""Seeded random queries, with the answers that DuckDB and NumPy give."""
