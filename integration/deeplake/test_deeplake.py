@@ -2,10 +2,10 @@
 
 import json
 import math
-import os
 import re
 import subprocess
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -15,9 +15,11 @@ import lake_data
 import lake_seed
 import numpy as np
 import pytest
+from engine import Command
 from lake_cases import Case
 
 Answer = dict[str, Any]  # "columns" and "rows", or "error"
+Runner = Callable[[Case], Answer]
 
 CASES = lake_cases.load()
 HEADER, *RECORDS = map(json.loads, lake_cases.ANSWERS.read_text(encoding="utf-8").splitlines())
@@ -29,13 +31,6 @@ DIFFERING = [case for case in CASES if case.differs]
 OURS_ONLY = [case for case in CASES if case.only]
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    path = tmp_path_factory.mktemp("deeplake")
-    lake_seed.write(path)
-    return path
-
-
 def with_ids(value: Any) -> Any:
     """tql prints a label's name where Deep Lake gives its id. No other text in the data is a class name."""
     if isinstance(value, list):
@@ -43,14 +38,21 @@ def with_ids(value: Any) -> Any:
     return lake_data.CLASSES.index(value) if value in lake_data.CLASSES else value
 
 
-def run(folder: Path, case: Case) -> Answer:
-    params = [f"--param={json.dumps(argument)}" for argument in case.arguments]
-    command = [str(Path(os.environ["TQL"]).resolve()), case.query, "-d", case.table, "--json", "--seed=1", *params]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=60, check=False)
-    if done.returncode:
-        return {"error": done.stderr}
-    rows = [json.loads(line) for line in done.stdout.splitlines()]
-    return {"columns": list(rows[0]) if rows else [], "rows": [with_ids(list(row.values())) for row in rows]}
+@pytest.fixture(scope="module")
+def run(tql: Command, tmp_path_factory: pytest.TempPathFactory) -> Runner:
+    folder = tmp_path_factory.mktemp("deeplake")
+    lake_seed.write(folder)
+
+    def answer(case: Case) -> Answer:
+        params = [f"--param={json.dumps(argument)}" for argument in case.arguments]
+        command = [Path(tql.path).resolve(), case.query, "-d", case.table, "--json", "--seed=1", *params]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=60, check=False)
+        if done.returncode:
+            return {"error": done.stderr}
+        rows = [json.loads(line) for line in done.stdout.splitlines()]
+        return {"columns": list(rows[0]) if rows else [], "rows": [with_ids(list(row.values())) for row in rows]}
+
+    return answer
 
 
 def close(a: Any, b: Any) -> bool:
@@ -94,8 +96,8 @@ def expected(case: Case) -> Answer:
     return {"rows": json.loads(json.dumps(rows, default=lambda array: array.tolist()))}
 
 
-def check_ours(folder: Path, case: Case) -> Answer:
-    ours, want = run(folder, case), expected(case)
+def check_ours(run: Runner, case: Case) -> Answer:
+    ours, want = run(case), expected(case)
     if "error" in want:
         assert want["error"] in ours.get("error", ""), ours
     else:
@@ -108,22 +110,22 @@ def each(cases: list[Case]) -> pytest.MarkDecorator:
 
 
 @each(AGREEING)
-def test_agrees(folder: Path, case: Case) -> None:
-    ours, theirs = run(folder, case), RECORDED[case.name]
+def test_agrees(run: Runner, case: Case) -> None:
+    ours, theirs = run(case), RECORDED[case.name]
     assert same(ours, theirs, case.compare), f"got {ours}, Deep Lake {theirs}"
 
 
 @each(DIFFERING)
-def test_differs(folder: Path, case: Case) -> None:
+def test_differs(run: Runner, case: Case) -> None:
     theirs = RECORDED[case.name]
     assert "rows" in theirs
-    assert not same(check_ours(folder, case), theirs, case.compare)
+    assert not same(check_ours(run, case), theirs, case.compare)
 
 
 @each(OURS_ONLY)
-def test_runs_only_here(folder: Path, case: Case) -> None:
+def test_runs_only_here(run: Runner, case: Case) -> None:
     assert "error" in RECORDED[case.name]
-    assert "rows" in check_ours(folder, case)
+    assert "rows" in check_ours(run, case)
 
 
 def test_recording_is_current() -> None:
