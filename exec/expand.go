@@ -12,28 +12,28 @@ import (
 // expand relies on the planner's Number below the filter: v's source is the SELECT's whole input.
 func (r *run) expand(n *plan.Expand, v *view.View) (*view.View, error) {
 	const operator = "EXPAND BY"
-	var rows, windows []int64
-	var window, taken int64
-	rowBytes := 8.0
+	var total, rowBytes float64 = 0, 8
 	if n.Name != "" {
 		rowBytes = 16
 	}
-	err := v.Stream(r.ctx, nil, func(matches column.Rows, _ []*column.Vector) error {
-		for i := range matches.Len() {
-			from, to := max(matches.At(i)-n.Before, taken), min(matches.At(i)+n.After+1, v.Source.Len())
-			if err := r.fits(operator, rowBytes*float64(int64(len(rows))+to-from)); err != nil {
-				return err
-			}
-			for row := from; row < to; row++ {
-				if rows = append(rows, row); n.Name != "" {
-					windows = append(windows, window)
-				}
-			}
-			if window++; !n.Overlap {
-				taken = to
+	err := r.eachWindow(n, v, func(_, from, to int64) { total += float64(to - from) })
+	if err == nil {
+		err = r.fits(operator, rowBytes*total)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var windows []int64
+	rows := make([]int64, 0, int(total))
+	if n.Name != "" {
+		windows = make([]int64, 0, int(total))
+	}
+	err = r.eachWindow(n, v, func(window, from, to int64) {
+		for row := from; row < to; row++ {
+			if rows = append(rows, row); n.Name != "" {
+				windows = append(windows, window)
 			}
 		}
-		return nil
 	})
 	if err != nil {
 		return nil, err
@@ -48,4 +48,25 @@ func (r *run) expand(n *plan.Expand, v *view.View) (*view.View, error) {
 	numbered := r.over(table.NewBeside(count, table.Side{View: expanded}, table.Side{View: numbers}), slices.Clip(fields[:width+1]), v)
 	carried := expanded.WithColumns(fields[width+1:], n.Carried)
 	return r.over(table.NewBeside(count, table.Side{View: numbered}, table.Side{View: carried}), fields, v), nil
+}
+
+// eachWindow calls f with the number and the source rows of the window around each of v's rows.
+func (r *run) eachWindow(n *plan.Expand, v *view.View, f func(window, from, to int64)) error {
+	const rowsPerCheck = 1 << 20
+	var window, taken, unchecked int64
+	return v.Stream(r.ctx, nil, func(matches column.Rows, _ []*column.Vector) error {
+		for i := range matches.Len() {
+			from, to := max(matches.At(i)-n.Before, taken), min(matches.At(i)+n.After+1, v.Source.Len())
+			f(window, from, to)
+			if window++; !n.Overlap {
+				taken = to
+			}
+			if unchecked += to - from; unchecked >= rowsPerCheck {
+				if unchecked = 0; r.ctx.Err() != nil {
+					return r.ctx.Err()
+				}
+			}
+		}
+		return nil
+	})
 }

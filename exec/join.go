@@ -41,6 +41,11 @@ type joiner struct {
 
 func (r *run) join(n *plan.Join, left, right *view.View) (*view.View, error) {
 	j := &joiner{run: r, node: n, left: r.number(left), right: r.number(right)}
+	if n.On == nil && n.LeftKeys == nil {
+		if err := r.fits(joinOperator, pairBytes*float64(left.Len())*float64(right.Len())); err != nil {
+			return nil, err
+		}
+	}
 	if err := j.build(); err != nil {
 		return nil, err
 	}
@@ -62,12 +67,19 @@ func (r *run) join(n *plan.Join, left, right *view.View) (*view.View, error) {
 	if err != nil {
 		return nil, err
 	}
+	total := int64(len(all.left))
+	if n.KeepRight {
+		total += right.Len() - int64(matched.Count())
+	}
+	if err := r.keep(joinOperator, pairBytes*float64(total)); err != nil {
+		return nil, err
+	}
 	for row := int64(0); n.KeepRight && row < right.Len(); row++ {
 		if !matched.Get(int(row)) {
 			all.add(-1, row)
 		}
 	}
-	return j.viewOf(all), r.keep(joinOperator, pairBytes*float64(len(all.left)))
+	return j.viewOf(all), nil
 }
 
 func (j *joiner) viewOf(p pairs) *view.View {
@@ -121,6 +133,12 @@ func (j *joiner) probe(b *expr.Batch, keys []expr.Expr, out *pairs) error {
 			out.add(next, -1)
 		}
 	}
+	counted := len(out.left)
+	charge := func() error {
+		found := j.found.Add(int64(len(out.left) - counted))
+		counted = len(out.left)
+		return j.fits(joinOperator, 8*float64(len(j.rows))+pairBytes*float64(found))
+	}
 	flush := func() error {
 		kept, err := j.accepted(trial)
 		if err != nil {
@@ -132,7 +150,7 @@ func (j *joiner) probe(b *expr.Batch, keys []expr.Expr, out *pairs) error {
 			next = trial.left[i] + 1
 		}
 		trial = pairs{trial.left[:0], trial.right[:0]}
-		return j.fits(joinOperator, 8*float64(len(j.rows))+pairBytes*float64(j.found.Add(int64(len(kept)))))
+		return charge()
 	}
 	for i := range b.Rows.Len() {
 		partners := candidates(i)
@@ -144,9 +162,11 @@ func (j *joiner) probe(b *expr.Batch, keys []expr.Expr, out *pairs) error {
 			}
 		}
 	}
-	err = flush()
+	if err := flush(); err != nil {
+		return err
+	}
 	alone(b.Rows.At(b.Rows.Len()-1) + 1)
-	return err
+	return charge()
 }
 
 // accepted returns the indexes of the pairs that meet the join's condition.

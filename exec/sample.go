@@ -66,7 +66,7 @@ func (r *run) weigh(v *view.View, weight expr.Expr) (weighted, error) {
 				case f > 0 && !math.IsInf(f, 1):
 					w.rows, w.weights = append(w.rows, b.Rows.At(i)), append(w.weights, f)
 				default:
-					return b.Explain(weight, &function.RowError{Row: i, Err: fmt.Errorf("a weight must be finite and not negative, unlike %v", f)})
+					return b.Explain(weight, &function.RowError{Row: i, Err: fmt.Errorf("a weight must be finite and not negative, but this one is %v", f)})
 				}
 			}
 			return nil

@@ -4,16 +4,12 @@ import (
 	"github.com/tensorql/tensorql/exec/internal/table"
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/expr"
-	"github.com/tensorql/tensorql/internal/fault"
 	"github.com/tensorql/tensorql/internal/plan"
 	"github.com/tensorql/tensorql/internal/view"
 )
 
-// maxRows keeps sums of row counts from overflowing.
-const maxRows = 1 << 60
-
 func (r *run) setOp(n *plan.SetOp, left, right *view.View) (*view.View, error) {
-	whole := isWhole(left) && isWhole(right)
+	whole := n.Stars && isWhole(left) && isWhole(right)
 	shared := sharesVersion(left, right)
 	oneVersion := whole && shared && hasOneVersion(left) && hasOneVersion(right)
 	if oneVersion && !n.All {
@@ -31,8 +27,9 @@ func (r *run) setOp(n *plan.SetOp, left, right *view.View) (*view.View, error) {
 	if n.Op != "UNION" {
 		return r.compareRows(n, left, right, keys)
 	}
-	if left.Len()+right.Len() > maxRows {
-		return nil, fault.New(fault.ErrLimit, "UNION would have more than %d rows", maxRows)
+	// Appending holds nothing, but a filter of the result takes a bit a row, and WITH can double the rows at each step.
+	if err := r.fits(n.Op, float64(left.Len()+right.Len())/8); err != nil {
+		return nil, err
 	}
 	both := r.over(table.NewConcat(left, right, whole), n.Result, left, right)
 	if n.All || whole && !shared && isSet(left) && isSet(right) {
@@ -44,7 +41,7 @@ func (r *run) setOp(n *plan.SetOp, left, right *view.View) (*view.View, error) {
 // isWhole reports whether v's rows are stored rows with all their tensors, and so have an identity to go by.
 func isWhole(v *view.View) bool {
 	for i, e := range v.Exprs {
-		if c, plain := e.(*expr.Column); !plain || c.Index != i {
+		if c, plain := e.(*expr.Column); !plain || c.Index != i || c.Name != v.Fields[i].Name {
 			return false
 		}
 	}
@@ -90,7 +87,11 @@ func hasOneVersion(v *view.View) bool {
 func converted(v *view.View, fields []column.Field, order []int) *view.View {
 	exprs := make([]expr.Expr, len(fields))
 	for i, col := range order {
-		exprs[i] = expr.Convert(expr.NewColumn(col, v.Fields[col]), fields[i].Type)
+		f := v.Fields[col]
+		if f.Rank() == fields[i].Rank() {
+			f.Shape = fields[i].Shape // nothing needs reading for an axis to be allowed to vary
+		}
+		exprs[i] = expr.Convert(expr.NewColumn(col, f), fields[i].Type)
 	}
 	return v.WithColumns(fields, exprs)
 }

@@ -1,7 +1,12 @@
 package exec
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
 	"github.com/tensorql/tensorql/exec/internal/table"
+	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/expr"
 	"github.com/tensorql/tensorql/internal/view"
 )
@@ -24,40 +29,96 @@ func (r *run) survey(v *view.View, exprs []*expr.Expr) (err error) {
 }
 
 func (r *run) surveyCall(v *view.View, call *expr.Call) error {
-	v, arg := origin(v, call.Args[0])
-	all := v.WithRows(view.Span{To: v.Source.Len()})
-	return view.Sweep(r.ctx, all, []expr.Expr{arg}, func(m view.Morsel) (struct{}, error) {
-		return struct{}{}, m.Batches(func(_ int64, b *expr.Batch) error {
-			texts, err := b.Eval(arg)
-			if err == nil {
-				call.Bound.Survey(texts)
-			}
+	origins := origins{seen: map[origin]bool{}}
+	origins.follow(v, call.Args[0])
+	for _, all := range origins.found {
+		err := view.Sweep(r.ctx, all, all.Exprs, func(m view.Morsel) (struct{}, error) {
+			return struct{}{}, m.Batches(func(_ int64, b *expr.Batch) error {
+				texts, err := b.Eval(all.Exprs[0])
+				if err == nil {
+					call.Bound.Survey(texts)
+				}
+				return err
+			})
+		}, func(struct{}) error { return nil })
+		if err != nil {
 			return err
-		})
-	}, func(struct{}) error { return nil })
+		}
+	}
+	return nil
 }
 
-// origin follows an expression over v's columns down through renumbering and joins, and returns it over the lowest source that it can.
-func origin(v *view.View, e expr.Expr) (*view.View, expr.Expr) {
+// origins gathers where the values of an expression come from, each place once.
+type origins struct {
+	seen  map[origin]bool
+	found []*view.View // each has all the rows of its source, and the expression as its one column
+}
+
+type origin struct {
+	source any // a table, or the id of a version
+	recipe string
+}
+
+// follow takes an expression over v's columns down through renumbering, joins, groups and unions, to the lowest sources that it can.
+func (o *origins) follow(v *view.View, e expr.Expr) {
 	e = v.Lower(e)[0]
-	if expr.UsesRowOrder(e) {
-		return v, e
+	at := origin{v.Source, recipe(e)}
+	if stored, ok := v.Source.(view.Stored); ok {
+		at.source = stored.ID()
 	}
-	switch source := v.Source.(type) {
+	if o.seen[at] {
+		return
+	}
+	o.seen[at] = true
+	if expr.UsesRowOrder(e) || !o.descend(v.Source, e) {
+		all := v.WithRows(view.Span{To: v.Source.Len()})
+		all.Fields, all.Exprs = []column.Field{{Type: e.Type()}}, []expr.Expr{e}
+		o.found = append(o.found, all)
+	}
+}
+
+// descend follows e into the inputs of a table, and reports whether it could.
+func (o *origins) descend(t expr.Table, e expr.Expr) bool {
+	switch t := t.(type) {
 	case *view.View:
-		return origin(source, e)
-	case *table.Beside:
-		columns := expr.Columns(false, e)
-		if len(columns) == 0 {
-			break
+		o.follow(t, e)
+		return true
+	case *table.Concat:
+		for _, part := range t.Parts() {
+			o.follow(part, e)
 		}
-		side, col := source.Origin(columns[0].Index)
-		for _, c := range columns {
-			if other, at := source.Origin(c.Index); other != side || at-c.Index != col-columns[0].Index {
-				return v, e
+		return true
+	case table.Traceable:
+		var inputs []*view.View
+		e = expr.Rewrite(e, func(e expr.Expr) expr.Expr {
+			if c, ok := e.(*expr.Column); ok && c.Index >= 0 {
+				input, col := t.Origin(c.Index)
+				inputs = append(inputs, input)
+				return expr.NewColumn(col, c.Field)
 			}
+			return e
+		})
+		if inputs = slices.Compact(inputs); len(inputs) == 1 && inputs[0] != nil {
+			o.follow(inputs[0], e)
+			return true
 		}
-		return origin(side, expr.Shift(e, col-columns[0].Index))
 	}
-	return v, e
+	return false
+}
+
+// recipe tells apart expressions over one table.
+func recipe(e expr.Expr) string {
+	var b strings.Builder
+	expr.Walk(e, func(e expr.Expr) bool {
+		switch e := e.(type) {
+		case *expr.Column:
+			fmt.Fprint(&b, "#", e.Index)
+		case *expr.Call:
+			b.WriteString(" " + e.Def.Name)
+		case *expr.Const:
+			b.WriteString(" " + e.String())
+		}
+		return true
+	})
+	return b.String()
 }

@@ -71,7 +71,7 @@ func leadingLengths(v *view.View, b *expr.Batch) ([]int64, error) {
 			}
 			if lengths[i] >= 0 && lengths[i] != length {
 				return nil, b.Explain(e, &function.RowError{Row: i, Err: fmt.Errorf(
-					"UNGROUP cannot split %d steps beside the %d of %q", length, lengths[i], v.Fields[setBy[i]].Name)})
+					"UNGROUP needs first axes of one length, but this has %d and %q has %d", length, v.Fields[setBy[i]].Name, lengths[i])})
 			}
 			lengths[i], setBy[i] = length, col
 		}

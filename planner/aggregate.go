@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tensorql/tensorql/internal/column"
@@ -48,7 +47,7 @@ func nameOf(x expr.Expr) string {
 	return x.String()
 }
 
-// keyOf returns the key that is the given column of the input, or nil.
+// keyOf returns the key that is the given column or alias of the input, or nil.
 func (g *grouping) keyOf(x expr.Expr) expr.Expr {
 	if i := slices.Index(g.node.Keys, x); i >= 0 {
 		return g.key(i)
@@ -71,20 +70,31 @@ func (g *grouping) keyWritten(e tql.Expr) expr.Expr {
 	return nil
 }
 
-// canonical is the text of e with what tells it apart from another of the same text, or "" for a name.
+// canonical is the text of e with each column spelt in one way and the values of its parameters, or "" for a name.
 func (b *binder) canonical(e tql.Expr) string {
 	if _, plain := e.(*tql.Name); plain {
 		return ""
 	}
-	text := tql.Format(e)
+	var params strings.Builder
+	written := map[*tql.Name]tql.Name{}
 	tql.Walk(e, func(n tql.Node) bool {
-		if param, ok := n.(*tql.Param); ok {
-			v := b.Params[param.Index].Value
-			text += fmt.Sprint("\x00", v.DType, v.Shapes, v.Nulls, v.Flat().Data, strconv.Quote(strings.Join(v.Flat().Strs, "\x00")))
+		switch n := n.(type) {
+		case *tql.Param:
+			v := b.Params[n.Index].Value
+			fmt.Fprintf(&params, "\x00%v %v %v %v %x %q", v.DType, v.Shapes, v.Nulls, v.Flat().Nulls, v.Flat().Data, v.Flat().Strs)
+		case *tql.Name:
+			if found := b.scope.find(n); len(found) == 1 {
+				written[n] = *n
+				*n = tql.Name{Table: found[0].table, Name: found[0].name}
+			}
 		}
 		return true
 	})
-	return text
+	text := tql.Format(e)
+	for n, was := range written {
+		*n = was
+	}
+	return text + params.String()
 }
 
 // perGroup turns a value of each row into one of each group, by stacking.
@@ -128,6 +138,9 @@ func (b *binder) aggregate(name string, c *tql.Call) (expr.Expr, bool, error) {
 	case tensor && b.group == nil && !c.Distinct:
 		x, err := b.operator(name, c, operands...)
 		return x, true, err
+	case tensor && b.group != nil && b.group.node.Keys == nil && operands[0].varies() && !c.Distinct:
+		return nil, true, b.hinted(c, fmt.Sprintf("to cross rows as well, write %s(%s)", c.Name, tql.Format(c)),
+			"%s of a tensor has a value for each row, and cannot stand beside an aggregate", c.Name)
 	case tensor && (b.group == nil || b.group.node.Keys == nil):
 		return nil, false, nil
 	case b.group == nil:
@@ -221,7 +234,7 @@ func (b *binder) groupAxis(c *tql.Call, o operand, rank int) (int64, error) {
 	}
 	axis := k.Value.Int(0)
 	if axis < -int64(rank) || axis >= int64(rank) {
-		return 0, b.errorf(o.syntax, "there is no axis %d: a group's stacked samples have %d", axis, rank)
+		return 0, b.errorf(o.syntax, "there is no axis %d: those of a group's stacked samples are 0 to %d", axis, rank-1)
 	}
 	return (axis + int64(rank)) % int64(rank), nil
 }

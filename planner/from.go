@@ -80,6 +80,9 @@ func (p *planner) join(j *tql.Join) (plan.Node, scope, error) {
 			return nil, nil, p.hinted(j.Right, "give each a name of its own with AS", "two tables are called %q", table)
 		}
 	}
+	if err := p.checkWidth(j, len(left)+len(right)); err != nil {
+		return nil, nil, err
+	}
 	width := len(leftNode.Fields())
 	for _, c := range right {
 		c.value = expr.Shift(c.value, width)
@@ -137,6 +140,7 @@ func (p *planner) using(join *plan.Join, left, right scope, name *tql.Name) (sco
 		if merged.value, err = b.operator("COALESCE", name, pair...); err != nil {
 			return nil, err
 		}
+		merged.value = expr.Share(merged.value)
 	}
 	l.qualified, r.qualified = true, true
 	return slices.Insert(left, slices.Index(left, l), merged), nil

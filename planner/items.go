@@ -39,6 +39,9 @@ func (b *binder) outputs(items []*tql.Item) ([]output, error) {
 				return nil, err
 			}
 			outputs = append(outputs, columns...)
+			if err := b.checkWidth(item, len(outputs)); err != nil {
+				return nil, err
+			}
 			continue
 		}
 		value, err := b.item(item)
@@ -59,8 +62,6 @@ func (b *binder) star(item *tql.Item) ([]output, error) {
 		return nil, b.errNoDataset(star)
 	case len(columns) == 0:
 		return nil, b.errNoTable(b.scope, star, star.Table)
-	case item.Alias != "":
-		return nil, b.errorf(item, "* stands for several columns, so it cannot have an alias")
 	}
 	outputs := make([]output, len(columns))
 	for i, c := range columns {

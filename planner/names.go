@@ -37,6 +37,12 @@ func (a *aliases) find(n *tql.Name) *tql.Item {
 	return nil
 }
 
+// circular reports whether n is an alias that is being bound, by way of another.
+func (a *aliases) circular(n *tql.Name) bool {
+	i := slices.IndexFunc(a.active, func(item *tql.Item) bool { return item.Alias == n.Name })
+	return n.Table == "" && i >= 0 && i < len(a.active)-1
+}
+
 func (a *aliases) names() []string {
 	var names []string
 	for _, item := range a.items {
@@ -52,6 +58,11 @@ func (b *binder) item(item *tql.Item) (expr.Expr, error) {
 	a, use := b.aliases, aliasUse{item, b.group, b.expand}
 	if x, ok := a.bound[use]; ok {
 		return x, nil
+	}
+	if b.group != nil {
+		if key := b.group.keyOf(a.bound[aliasUse{item, nil, b.expand}]); key != nil {
+			return key, nil
+		}
 	}
 	a.active = append(a.active, item)
 	x, err := b.bind(item.Expr)
@@ -69,8 +80,12 @@ func (b *binder) item(item *tql.Item) (expr.Expr, error) {
 // name binds a column or an alias. The column wins, except that after grouping an alias beats a column that is no key.
 func (b *binder) name(n *tql.Name) (expr.Expr, error) {
 	item := b.aliases.find(n)
-	if item != nil && len(b.scope.find(n)) == 0 {
+	switch {
+	case len(b.scope.find(n)) > 0:
+	case item != nil:
 		return b.item(item)
+	case b.aliases.circular(n):
+		return nil, b.errorf(n, "the alias %q is defined in terms of itself", n.Name)
 	}
 	c, err := b.resolve(b.scope, n, b.aliases.names())
 	switch {

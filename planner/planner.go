@@ -3,6 +3,7 @@
 package planner
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -38,7 +39,7 @@ func Rules() []string { return rule.Names() }
 // Plan returns the plan of a query, of the query in an EXPLAIN, or of the source in a DESCRIBE.
 func Plan(statement tql.Statement, env Env) (plan.Node, error) {
 	p := &planner{Env: env, sites: map[tql.Node]int64{}, subqueries: map[*tql.Subquery]*expr.Const{}}
-	if err := p.survey(statement); err != nil {
+	if err := cmp.Or(p.checkSize(statement), p.survey(statement)); err != nil {
 		return nil, err
 	}
 	var root plan.Node
@@ -65,6 +66,7 @@ type planner struct {
 	bindings   []*plan.Named      // the WITH names in force, innermost last
 	sites      map[tql.Node]int64 // numbers the uses of chance, so that each has its own stream whatever the layout of the text
 	subqueries map[*tql.Subquery]*expr.Const
+	inSubquery int // how many subqueries used as values are being planned
 }
 
 // survey numbers the uses of chance, and checks that there is a value for each parameter.

@@ -24,12 +24,12 @@ func usesRowOrder(n tql.Node) (found bool) {
 
 // rowFunction binds a function whose value comes from where a row stands, not from what it holds.
 func (b *binder) rowFunction(c *tql.Call) (expr.Expr, error) {
-	want := 0
+	want, takes := 0, "no arguments"
 	if c.Name == "DATA" {
-		want = 2
+		want, takes = 2, "a column and a row number"
 	}
 	if len(c.Args) != want || slices.ContainsFunc(c.Args, func(a *tql.Arg) bool { return a.Name != "" || a.If != nil }) {
-		return nil, b.errorf(c, "%s takes %s", c.Name, plural(want, "plain argument"))
+		return nil, b.errorf(c, "%s takes %s", c.Name, takes)
 	}
 	switch {
 	case b.group != nil && c.Name != "RANDOM":

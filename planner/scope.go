@@ -101,7 +101,7 @@ func (p *planner) resolve(s scope, n *tql.Name, others []string) (*visible, erro
 	}
 	switch {
 	case n.Quoted:
-		hint = strings.TrimSpace(hint + " For text, use single quotes: " + tql.QuoteString(n.Name))
+		hint = strings.TrimSpace(hint + " for text, use single quotes: " + tql.QuoteString(n.Name))
 	case hint == "" && len(names) <= 12:
 		hint = "the columns are " + quoteAll(names)
 	}
@@ -109,7 +109,14 @@ func (p *planner) resolve(s scope, n *tql.Name, others []string) (*visible, erro
 }
 
 func (p *planner) errNoTable(s scope, at tql.Node, table string) error {
-	return p.hinted(at, "the tables here are "+quoteAll(s.tables())+"; a subquery cannot use those around it", "no table %q", table)
+	hint := "the tables here are " + quoteAll(s.tables())
+	if s.tables() == nil {
+		hint = "the rows here have no table name; AS gives one to a subquery in FROM"
+	}
+	if p.inSubquery > 0 {
+		hint = "a subquery cannot use the tables around it; write a join instead"
+	}
+	return p.hinted(at, hint, "no table %q", table)
 }
 
 func quoteAll(names []string) string {

@@ -139,7 +139,7 @@ func (b *binder) grouping(input plan.Node, s *tql.Select) (plan.Node, *binder, e
 		} else if position >= 0 {
 			item = s.Items[position]
 			if slices.ContainsFunc(s.Items[:position+1], isStar) {
-				return nil, nil, b.hinted(e, "name the column", "GROUP BY cannot count its way through *")
+				return nil, nil, b.hinted(e, "name the column", "GROUP BY cannot take a position at or after a *")
 			}
 		}
 		if item == nil {

@@ -22,12 +22,13 @@ func (p *planner) setOp(s *tql.SetOp) (plan.Node, error) {
 	if len(a) != len(b) {
 		return nil, p.errorf(s.Right, "the sides of %s have %d and %d columns", s.Op, len(a), len(b))
 	}
-	node := &plan.SetOp{Binary: plan.Binary{Left: left, Right: right}, Op: s.Op, All: s.All, RightOrder: pairColumns(s, a, b)}
+	node := &plan.SetOp{Binary: plan.Binary{Left: left, Right: right}, Op: s.Op, All: s.All, Stars: selectsAll(s)}
+	node.RightOrder = pairColumns(a, b, node.Stars)
 	for i, f := range a {
 		other := b[node.RightOrder[i]]
 		t, err := function.Unify([]function.Arg{{Type: f.Type}, {Type: other.Type}})
 		if err != nil {
-			return nil, p.errorf(s.Right, "%s cannot pair column %q, which is %s, with %q, which is %s", s.Op, f.Name, f.Type, other.Name, other.Type)
+			return nil, p.errorf(s.Right, "%s cannot pair column %q, which is %s on the left and %s on the right", s.Op, f.Name, f.Type, other.Type)
 		}
 		node.Result = append(node.Result, column.Field{Name: f.Name, Type: t})
 	}
@@ -35,13 +36,13 @@ func (p *planner) setOp(s *tql.SetOp) (plan.Node, error) {
 }
 
 // pairColumns pairs columns by position, as SQL does; but where both sides are * over the same names, by name.
-func pairColumns(s *tql.SetOp, left, right []column.Field) []int {
+func pairColumns(left, right []column.Field, stars bool) []int {
 	byPosition, byName := make([]int, len(left)), make([]int, len(left))
 	for i, f := range left {
 		byPosition[i] = i
 		byName[i] = slices.IndexFunc(right, func(other column.Field) bool { return other.Name == f.Name })
 	}
-	if selectsAll(s) && !slices.Contains(byName, -1) {
+	if stars && !slices.Contains(byName, -1) {
 		return byName
 	}
 	return byPosition

@@ -14,7 +14,9 @@ func (p *planner) subquery(s *tql.Subquery, limit int64) (*expr.Const, error) {
 	if done, ok := p.subqueries[s]; ok {
 		return done, nil
 	}
+	p.inSubquery++
 	node, err := p.query(s.Query)
+	p.inSubquery--
 	if err != nil {
 		// An aggregate that is misplaced in there is no reason to group out here.
 		if misplaced, ok := err.(misplacedAggregate); ok { //nolint:errorlint // it is never wrapped
@@ -49,4 +51,3 @@ func (b *binder) scalarSubquery(s *tql.Subquery) (expr.Expr, error) {
 	}
 	return result, nil
 }
-

@@ -164,7 +164,7 @@ func (b *binder) amount(l *tql.Limit) (plan.Count, error) {
 	// Through its shortest decimal, so that 0.3 PERCENT of 1000 is 3 and not 2.
 	percent, ok := new(big.Rat).SetString(strconv.FormatFloat(v.Float(0), 'g', -1, 64))
 	if !ok || v.Float(0) > 100 && b.clause != "SAMPLE BY" {
-		return plan.Count{}, b.errorf(l.Count, "a percentage runs from 0 to 100, unlike %v", v.Float(0))
+		return plan.Count{}, b.errorf(l.Count, "PERCENT needs a number from 0 to 100, not %v", v.Float(0))
 	}
 	return plan.Count{Percent: percent}, nil
 }

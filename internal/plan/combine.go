@@ -22,6 +22,7 @@ type Join struct {
 	KeepLeft, KeepRight bool // rows of that side that have no partner stay, beside NULLs
 
 	LeftKeys, RightKeys []expr.Expr // must be equal; each is over its own side
+	Hashed              []*Check    // what each pair of keys was written as
 	On                  And         // over both sides
 }
 
@@ -47,8 +48,8 @@ func (j *Join) Describe() []string {
 		kind = "Cross"
 	}
 	lines := []string{kind + " join"}
-	for i, key := range j.LeftKeys {
-		lines = append(lines, fmt.Sprintf("%s = %s  [hashed]", key, j.RightKeys[i]))
+	for _, equality := range j.Hashed {
+		lines = append(lines, fmt.Sprintf("%.200s  [hashed]", equality))
 	}
 	return append(lines, j.On.describe("")...)
 }
@@ -58,6 +59,8 @@ type SetOp struct {
 	Binary
 	Op  string
 	All bool
+	// Stars means that both sides select *. Only then can rows go by identity: a list of columns asks for their values.
+	Stars bool
 
 	Result     []column.Field // to which the columns of both sides convert
 	RightOrder []int          // the right side's column for each of the left's

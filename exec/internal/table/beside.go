@@ -10,6 +10,12 @@ import (
 	"github.com/tensorql/tensorql/internal/view"
 )
 
+// Traceable is a table some of whose columns only pass on the values of an input's.
+type Traceable interface {
+	// Origin returns the view that a column's values come from and its place there, or nil if they are made here.
+	Origin(col int) (*view.View, int)
+}
+
 // Side is one input of a [Beside].
 type Side struct {
 	View *view.View
@@ -53,7 +59,7 @@ func (t *Beside) side(col int) (Side, int) {
 	return t.sides[0], col
 }
 
-// Origin returns the view that a column comes from, and its place there.
+// Origin implements [Traceable].
 func (t *Beside) Origin(col int) (*view.View, int) {
 	side, col := t.side(col)
 	return side.View, col

@@ -24,6 +24,9 @@ func NewConcat(first, second *view.View, whole bool) *Concat {
 	return &Concat{first, second, whole, c}
 }
 
+// Parts returns the two views.
+func (t *Concat) Parts() [2]*view.View { return [2]*view.View{t.first, t.second} }
+
 // Width is the number of columns.
 func (t *Concat) Width() int { return len(t.costs) }
 

@@ -31,6 +31,14 @@ type GroupColumn struct {
 // Len implements [expr.Table].
 func (t *Groups) Len() int64 { return t.Count }
 
+// Origin implements [Traceable].
+func (t *Groups) Origin(col int) (*view.View, int) {
+	if c := t.Columns[col]; c.Key {
+		return t.Firsts, c.Index
+	}
+	return nil, 0
+}
+
 // RowBytes implements [expr.Table].
 func (t *Groups) RowBytes(col int) float64 {
 	switch c := t.Columns[col]; {

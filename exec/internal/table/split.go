@@ -31,6 +31,17 @@ func StackOf(v *view.View, col int) (*Groups, int) {
 	return nil, 0
 }
 
+// Origin implements [Traceable].
+func (t *Split) Origin(col int) (*view.View, int) {
+	if groups, member := StackOf(t.input, col); groups != nil && !groups.Members.Fields[member].Encoded {
+		return groups.Members, member
+	}
+	if t.input.Fields[col].Rank() == 0 {
+		return t.input, col
+	}
+	return nil, 0
+}
+
 // Len implements [expr.Table].
 func (t *Split) Len() int64 { return t.offsets[len(t.offsets)-1] }
 

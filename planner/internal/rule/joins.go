@@ -87,6 +87,7 @@ func hashJoins(n plan.Node) plan.Node {
 		}
 		join.LeftKeys = append(join.LeftKeys, expr.Convert(a, t))
 		join.RightKeys = append(join.RightKeys, expr.Convert(expr.Shift(b, -width), t))
+		join.Hashed = append(join.Hashed, check)
 		return exact
 	})
 	return n

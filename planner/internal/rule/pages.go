@@ -11,12 +11,23 @@ import (
 
 // testPages gives each check of one column against constants a test that storage can run on statistics and raw pages.
 func testPages(n plan.Node) plan.Node {
-	if filter, ok := n.(*plan.Filter); ok {
+	if filter, ok := n.(*plan.Filter); ok && mayBeStored(filter.Input) {
 		for _, check := range plan.Checks(filter.Where) {
 			addTest(check)
 		}
 	}
 	return n
+}
+
+// mayBeStored reports false if n's rows are sure not to be a dataset's, in its order.
+func mayBeStored(n plan.Node) bool {
+	switch n.(type) {
+	case *plan.Scan, *plan.SetOp:
+		return true
+	case *plan.Named, *plan.Project, *plan.Filter, *plan.Limit, *plan.Number:
+		return mayBeStored(*n.Inputs()[0])
+	}
+	return false
 }
 
 var (

@@ -1,0 +1,58 @@
+package planner
+
+import "github.com/tensorql/tensorql/tql"
+
+// The parser bounds the depth of what is written. But a name can stand for a whole query or expression,
+// so a short text could still make a plan that is too deep for the stack, or twice as wide at each step.
+const (
+	maxBindings = 1000
+	maxLevels   = 20_000 // of all select lists together, since each item may build on all the others
+	maxColumns  = 20_000
+)
+
+func (p *planner) overLimit(at tql.Node, hint, format string, args ...any) error {
+	err := p.errorf(at, format, args...)
+	err.Hint, err.Limit = hint, true
+	return err
+}
+
+func (p *planner) checkSize(statement tql.Statement) (err error) {
+	const hint = "run a part of the query, and then query its result"
+	var bindings, levels int
+	tql.Walk(statement, func(n tql.Node) bool {
+		if err != nil {
+			return false
+		}
+		switch n := n.(type) {
+		case *tql.Binding:
+			if bindings++; bindings > maxBindings {
+				err = p.overLimit(n, hint, "too many names in WITH; the limit is %d", maxBindings)
+			}
+		case *tql.Item:
+			if levels += height(n.Expr); levels > maxLevels {
+				err = p.overLimit(n, hint, "the select lists are too large; the limit on the sum of their items' depths is %d", maxLevels)
+			}
+		}
+		return true
+	})
+	return err
+}
+
+// height counts the levels of an expression. A subquery is one, as it is planned apart.
+func height(e tql.Node) int {
+	below := 0
+	tql.Walk(e, func(n tql.Node) bool {
+		if _, query := n.(*tql.Query); n != e && !query {
+			below = max(below, height(n))
+		}
+		return n == e
+	})
+	return below + 1
+}
+
+func (p *planner) checkWidth(at tql.Node, columns int) error {
+	if columns > maxColumns {
+		return p.overLimit(at, "select only those that are needed", "too many columns; the limit is %d", maxColumns)
+	}
+	return nil
+}
