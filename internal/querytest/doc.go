@@ -1,0 +1,27 @@
+// Package querytest holds the tests of the query engine as a whole: scripts with expected results, random queries
+// checked against package naive, a fuzzer, and tests of memory, cancellation and limits. It has no code of its own.
+//
+// # Scripts
+//
+// A script, testdata/*.test, is paragraphs with blank lines between them. Lines that start with # are comments.
+// A paragraph either declares a dataset, which queries name in quotes, and of which the first is the open one:
+//
+//	dataset pets
+//	id int64 | label int32 classes=cat,dog | scores float32[?] | photo uint8[?,?,1] png
+//	0 | cat | [0.5, NaN] | [[[7], [9]]]
+//	1 | NULL | [] | NULL
+//
+// or is a query and, under four dashes, its column names and rows, its plan, or "error:" and the message:
+//
+//	\param text cat
+//	SELECT id WHERE label = ?
+//	----
+//	id
+//	0
+//
+// Before a query, "\param TYPE VALUE" gives the next parameter, "\as NAME" keeps the result, and "\on NAME" queries
+// a kept result or a dataset in place of the open one. Every script runs under every setting, and all must agree.
+//
+// Every query bug adds a case. "go test ./internal/querytest -run Scripts -rewrite" writes down what the engine
+// gives: work the rows out first, and read the difference.
+package querytest

@@ -1,0 +1,128 @@
+package querytest
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/tensorql/tensorql/exec"
+	"github.com/tensorql/tensorql/internal/objstore"
+	"github.com/tensorql/tensorql/internal/view"
+	"github.com/tensorql/tensorql/tensorstore"
+)
+
+// TestMain makes the random tests repeatable. For a longer run, pass -rapid.checks=N -rapid.seed=N.
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "400", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	os.Exit(m.Run())
+}
+
+// trial runs queries and compares their results with the naive ones.
+type trial struct {
+	session *exec.Session
+	meter   tensorstore.Meter
+
+	queries, withRows int
+}
+
+func (tr *trial) run(t tester, s setting, input *view.View, want relation) *view.View {
+	t.Helper()
+	defer s.enter()()
+	v, err := s.query(tensorstore.WithMeter(t.Context(), &tr.meter), tr.session, exec.Request{Text: want.text, Input: input})
+	if err == nil {
+		got, failed := readAll(t.Context(), v)
+		if err = failed; err == nil {
+			err = sameRows(got, want.rows)
+		}
+	}
+	if err == nil {
+		err = reread(t.Context(), v, want.rows)
+	}
+	if err != nil {
+		t.Fatalf("%s\nwith %s: %v", want.text, s, err)
+	}
+	if tr.queries++; len(want.rows) > 0 {
+		tr.withRows++
+	}
+	return v
+}
+
+// checkReach fails if the queries were too dull to prove much.
+func (tr *trial) checkReach(t *testing.T, d dataset) {
+	t.Logf("%d queries, %d with rows; pages pruned: %v", tr.queries, tr.withRows, tr.meter.Usage().PagesPruned)
+	if tr.withRows < tr.queries/3 {
+		t.Errorf("only %d of %d queries gave rows", tr.withRows, tr.queries)
+	}
+	for _, f := range d.fields {
+		if tr.meter.Usage().PagesPruned[f.Name] == 0 {
+			t.Errorf("statistics settled no page of %s", f.Name)
+		}
+	}
+}
+
+func wholeOf(d dataset) relation {
+	return relation{text: "dataset", fields: d.fields, rows: d.rows, whole: true}
+}
+
+func (g *generator) filter(d dataset) relation {
+	r := g.where(wholeOf(d))
+	return g.project(r, g.scopeOf(r).columns[:1])
+}
+
+func TestRandomQueries(t *testing.T) {
+	tr := &trial{session: newSession(t)}
+	var d dataset
+	rapid.Check(t, func(t *rapid.T) {
+		g := &generator{T: t}
+		r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "data"), 0))
+		d = randomDataset(t, r, everyType, draw(g, 12, 40, 40, 150, 300, 1, 0), draw(g, 3, 20, 100))
+		sizes := draw(g, tensorstore.Options{}, tensorstore.Options{PageRows: 4, SegmentRows: 50, LeafBytes: 100}, tensorstore.Options{PageRows: 70, SegmentRows: 200})
+		stored := d.store(t, objstore.NewMemory(), sizes)
+		run := func(input *view.View, query relation) *view.View {
+			tr.run(t, draw(g, settings()[1:]...), input, query)
+			return tr.run(t, settings()[0], input, query)
+		}
+		for range 6 {
+			run(stored, g.filter(d))
+		}
+		for range 2 {
+			first := g.query(wholeOf(d), 2)
+			run(run(stored, first), g.query(first, 1))
+		}
+	})
+	if !t.Failed() {
+		tr.checkReach(t, d)
+	}
+}
+
+var largeQueries = flag.Int("large", 6, "how many random queries to run on the large dataset")
+
+// The large dataset has several morsels, and a segment whose bitmaps have several containers.
+func TestRandomQueriesOnManyRows(t *testing.T) {
+	d := randomDataset(t, rand.New(rand.NewPCG(3, 0)), fewTypes, 330_000, 12_000)
+	stored := d.store(t, objstore.NewMemory(), tensorstore.Options{SegmentRows: 290_000, PageRows: 3000})
+	tr := &trial{session: newSession(t)}
+	queries := rapid.Custom(func(t *rapid.T) []relation {
+		g := &generator{T: t}
+		return []relation{g.filter(d), g.filter(d), g.query(wholeOf(d), 1)}
+	})
+	for seed := range *largeQueries {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			for _, query := range queries.Example(seed) {
+				t.Log(len(query.rows), "rows:", query.text)
+				tr.run(t, setting{name: "3 threads", threads: 3}, stored, query)
+			}
+		})
+	}
+	d.fields = d.fields[:1]
+	tr.run(t, settings()[0], stored, relation{text: "SELECT * WHERE id BETWEEN 262100 AND 262199", rows: d.rows[262_100:262_200]})
+	tr.checkReach(t, d)
+}
