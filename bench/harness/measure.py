@@ -12,7 +12,8 @@ RUN_LIMIT = 60  # seconds
 LOAD_LIMIT = 1800  # the first load copies the data into the contender's format
 PAUSE = 0.2  # lets the last contender's spinning threads go idle
 TURN = 0.3  # a short workload is repeated for this long
-HOPELESS = 5  # a peer that needs seconds for a run, and is this many times slower than another, gets one round
+SLOW = 3  # a phrasing whose answer takes longer is not run again to rank it
+HOPELESS = 5  # a peer that needs over a second, and is this many times slower than another, gets one round
 
 
 @dataclass
@@ -99,10 +100,12 @@ class Arena:
         right = []
         for phrasing in loaded["phrasings"]:
             try:
+                start = time.monotonic()
                 self._ask(name, workload, "answer", phrasing)
+                took = time.monotonic() - start
                 self._worker(setup.JUDGE).ask(LOAD_LIMIT, op="judge", workload=workload.name)
                 if len(loaded["phrasings"]) > 1:
-                    result.trials[phrasing] = statistics.median(self._turn(name, workload, phrasing, result))
+                    result.trials[phrasing] = took if took > SLOW else statistics.median(self._turn(name, workload, phrasing, result))
                 right.append(phrasing)
             except WorkerError as error:
                 result.rejected[phrasing] = str(error)
@@ -123,5 +126,5 @@ class Arena:
 def _still_running(results: dict[str, Result]) -> list[str]:
     working = {name: result for name, result in results.items() if not result.failure}
     peers = {name: result.seconds() for name, result in working.items() if name != OURS and result.rounds}
-    bound = max(2, HOPELESS * min(peers.values(), default=0))
+    bound = max(1, HOPELESS * min(peers.values(), default=0))
     return [name for name in working if peers.get(name, 0) <= bound]

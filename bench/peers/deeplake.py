@@ -40,30 +40,47 @@ def _dataset(source: str) -> Any:
     return deeplake.open_read_only(stored("deeplake", deeplake.__version__, source, partial(_write, source)))
 
 
-def _selection(source: str, clauses: str) -> Phrasings:
+def _select(dataset: Any, dialect: str, statement: str) -> Any:
+    view = dataset.query(statement, dialect=dialect)
+    len(view)
+    return view
+
+
+def _read(view: Any) -> list[Any]:
+    return [view[column.name][:] for column in view.schema.columns]
+
+
+def _selection(source: str, tql: str, postgres: str = "") -> Phrasings:
+    clauses = {"tql": tql, "postgres": f"FROM deeplake {postgres or tql}"}
+    return {name: query(partial(_select, _dataset(source), name, f"SELECT id {text}"), _read) for name, text in clauses.items()}
+
+
+def _small_result(source: str, **statements: str) -> Phrasings:
     dataset = _dataset(source)
 
-    def select() -> Any:
-        view = dataset.query(f"SELECT id {clauses}")
-        len(view)
-        return view
+    def read(dialect: str) -> list[Any]:
+        return _read(_select(dataset, dialect, statements[dialect]))
 
-    return {"tql": query(select, lambda view: view["id"][:])}
+    return {dialect: query(partial(read, dialect)) for dialect in statements}
 
 
-def _small_result(source: str, statement: str) -> Phrasings:
-    dataset = _dataset(source)
+def _top() -> Phrasings:
+    clauses = "ORDER BY score DESC LIMIT 100"
+    return _small_result("table", tql=f"SELECT id {clauses}", postgres=f"SELECT id FROM deeplake {clauses}")
 
-    def read() -> Any:
-        view = dataset.query(statement)
-        return [view[column.name][:] for column in view.schema.columns]
 
-    return {"tql": query(read)}
+def _groups() -> Phrasings:
+    # Its TQL has no COUNT in a group, whose columns are the members' values stacked.
+    return _small_result(
+        "table",
+        tql="SELECT label[0] AS k, SHAPE(score)[0] AS n, AVG(score) AS mean GROUP BY label",
+        postgres="SELECT label, COUNT(*) AS n, AVG(score) AS mean FROM deeplake GROUP BY label",
+    )
 
 
 def _nearest() -> Phrasings:
     probe = f"ARRAY{sources.probe().tolist()}"
-    return _small_result("vectors", f"SELECT id ORDER BY COSINE_SIMILARITY(embedding, {probe}) DESC LIMIT 10")
+    return _small_result("vectors", tql=f"SELECT id ORDER BY COSINE_SIMILARITY(embedding, {probe}) DESC LIMIT 10")
 
 
 if __name__ == "__main__":
@@ -71,12 +88,12 @@ if __name__ == "__main__":
         deeplake.__version__,
         {
             "Q1": lambda: _selection("table", "WHERE label = 3"),
-            "Q2": lambda: _selection("table", "WHERE score > 0.9 AND split = 'train'"),
-            "Q3": lambda: _small_result("table", "SELECT id ORDER BY score DESC LIMIT 100"),
+            "Q2": lambda: _selection("table", """WHERE score > 0.9 AND "split" = 'train'"""),
+            "Q3": _top,
             "Q4": lambda: _selection("table", "ORDER BY score"),
-            "Q5": lambda: _small_result("table", "SELECT label, COUNT(*), AVG(score) GROUP BY label"),
+            "Q5": _groups,
             "Q6": lambda: _selection("table", "WHERE caption LIKE '%word%'"),
             "Q7": _nearest,
-            "Q8": lambda: _selection("fashion", "WHERE AVG(image) > 100"),
+            "Q8": lambda: _selection("fashion", "WHERE AVG(image) > 100", "WHERE list_avg(image) > 100"),
         },
     )

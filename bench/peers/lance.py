@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from peers.contender import Phrasings, columns_of, query, serve, stored
 from reference import sources
 
-BATCH = 1 << 17  # rows; the default, a sixteenth of it, is slower on narrow columns
+BATCH_ROWS = {"table": 1 << 17, "vectors": 512, "fashion": 512}  # about a cache's worth
 
 
 @cache
@@ -24,11 +24,13 @@ def _scan(source: str, **options: Any) -> Phrasings:
     dataset = _dataset(source)
 
     def positions(table: pa.Table) -> ArrayLike:
-        every_id = dataset.to_table(columns=[], with_row_id=True)["_rowid"]
-        return np.searchsorted(every_id.to_numpy(), table["_rowid"].to_numpy())
+        # A row's id is its fragment's number in the upper half, and its place there in the lower.
+        ids = table["_rowid"].to_numpy().astype(np.int64)
+        starts = np.cumsum([0] + [fragment.count_rows() for fragment in dataset.get_fragments()])
+        return np.asarray(starts[ids >> 32] + (ids & 0xFFFFFFFF))
 
     scan = partial(dataset.to_table, columns=[], with_row_id=True, **options)
-    return {"scan": query(scan, positions), "scan in large batches": query(partial(scan, batch_size=BATCH), positions)}
+    return {"scan": query(scan, positions), "scan, tuned batches": query(partial(scan, batch_size=BATCH_ROWS[source]), positions)}
 
 
 def _sql(source: str, statement: str) -> Phrasings:
@@ -49,7 +51,7 @@ def _groups() -> Phrasings:
     dataset = _dataset("table")
 
     def with_arrow() -> pa.Table:
-        table = dataset.to_table(columns=["label", "score"], batch_size=BATCH)
+        table = dataset.to_table(columns=["label", "score"], batch_size=BATCH_ROWS["table"])
         return table.group_by("label").aggregate([([], "count_all"), ("score", "mean")])
 
     statement = "SELECT label, COUNT(*), AVG(score) FROM dataset GROUP BY label"

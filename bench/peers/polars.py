@@ -30,9 +30,11 @@ def _where(source: str, condition: pl.Expr) -> Phrasings:
 
 
 def _top(frame: pl.LazyFrame, count: int) -> Phrasings:
+    score = pl.col("score")
     return _collected(
         {
             "sort and head": frame.sort("score", descending=True).head(count).select("id"),
+            "threshold": frame.filter(score >= score.top_k(count).min()).sort("score", descending=True).head(count).select("id"),
             "top_k": frame.top_k(count, by="score").sort("score", descending=True).select("id"),
         }
     )

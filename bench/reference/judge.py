@@ -62,7 +62,8 @@ def _checksums(source: str, name: str) -> NDArray[np.int64]:
 
 @cache
 def _high_training_scores() -> NDArray[np.bool_]:
-    return np.logical_and(_column("table", "score") > np.float32(0.9), pc.equal(sources.read("table")["split"], "train"))
+    training = np.asarray(pc.equal(sources.read("table")["split"], "train"))
+    return np.asarray(training & (_column("table", "score") > np.float32(0.9)))
 
 
 @cache

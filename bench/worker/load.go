@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/tensorql/tensorql"
@@ -29,14 +30,14 @@ func loadJPEGs(ctx context.Context, data folder) (task, error) {
 		return errors.Join(epochs.next(ctx, ds, consume), ds.Close())
 	}
 	// Measuring the live heap takes a collection, so it is done in the epoch that is not timed.
-	var heap []uint64
+	var heap []string
 	return task{
 		run: func() (timing, error) {
 			start := time.Now()
 			err := coldEpoch(toucher())
 			took := since(start)
 			if heap != nil {
-				took.Note = fmt.Sprintf("live heap in MB, every 100 batches: %d", heap)
+				took.Note = fmt.Sprintf("live heap in MB, every 100 batches: %s", strings.Join(heap, ", "))
 			}
 			return took, err
 		},
@@ -48,7 +49,7 @@ func loadJPEGs(ctx context.Context, data folder) (task, error) {
 				rows.add(positions, pixels, labels)
 				if batches++; batches%100 == 0 {
 					runtime.GC()
-					heap = append(heap, (heapBytes()-uint64(cap(rows))*8)/1e6)
+					heap = append(heap, fmt.Sprint((heapBytes()-uint64(cap(rows))*8)/1e6))
 				}
 			})
 			return rows, err
