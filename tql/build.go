@@ -34,6 +34,9 @@ func (r *queryRule) build() *Query {
 		Limit:       r.Limit.build(),
 		Offset:      r.Offset,
 	}
+	if s := r.First.Select; s != nil && s.Top.limit != nil && r.Rest == nil {
+		q.Body, q.Limit = q.Body.(*Query).Body, s.Top.limit // it counts after ORDER BY
+	}
 	for _, b := range r.With {
 		q.With = append(q.With, &Binding{Span: spanOfAll(b.Tokens), Name: b.Name.Name.Name, Query: b.Query.Query.build()})
 	}
@@ -85,7 +88,11 @@ func (r *operandRule) intersections(rest []*setOpRule) (Body, []*setOpRule) {
 }
 
 func (r *operandRule) build() Body {
-	if r.Select != nil {
+	switch {
+	case r.Select == nil:
+	case r.Select.Top.limit != nil:
+		return &Query{Span: spanOfAll(r.Tokens), Body: r.Select.build(), Limit: r.Select.Top.limit}
+	default:
 		return r.Select.build()
 	}
 	q := r.Enclosed.Query.build()

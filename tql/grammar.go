@@ -1,6 +1,10 @@
 package tql
 
-import "github.com/alecthomas/participle/v2/lexer"
+import (
+	"strings"
+
+	"github.com/alecthomas/participle/v2/lexer"
+)
 
 // The grammar of statements and clauses. The first token decides every choice, so parsing takes linear time.
 // Participle fills each Tokens field with what its rule matched. Expressions are left to exprParser.
@@ -31,7 +35,7 @@ type queryRule struct {
 	OrderBy     []*orderKeyRule `parser:"('ORDER' 'BY' @@ (',' @@)*"`
 	Approximate bool            `parser:"  @'APPROXIMATE'?)?"`
 	ArrangeBy   []Expr          `parser:"('ARRANGE' 'BY' @@ (',' @@)*)?"`
-	Limit       *limitRule      `parser:"(@@"`
+	Limit       *limitRule      `parser:"( (?= 'LIMIT' 'ALL':Keyword) 'LIMIT' 'ALL' | @@"`
 	Per         *perRule        `parser:"  @@?)?"`
 	Offset      Expr            `parser:"('OFFSET' @@)?"`
 	Sample      *sampleRule     `parser:"@@?"`
@@ -65,11 +69,12 @@ type setOpRule struct {
 type selectRule struct {
 	Tokens   []token
 	Distinct bool         `parser:"'SELECT' (@'DISTINCT' | 'ALL':Keyword)?"`
+	Top      topRule      `parser:"@@"`
 	Items    []selectItem `parser:"@@ (',' @@)*"`
 	From     *fromRule    `parser:"('FROM' @@)?"`
 	Where    Expr         `parser:"('WHERE' @@)?"`
 	Expand   *expandRule  `parser:"@@?"`
-	GroupBy  []Expr       `parser:"('GROUP' 'BY' @@ (',' @@)*)?"`
+	GroupBy  []Expr       `parser:"('GROUP' 'BY' @@ (',' @@)* ('ACROSS' ('TIME' | 'SPACE'))?)?"`
 	Having   Expr         `parser:"('HAVING' @@)?"`
 	Ungroup  bool         `parser:"@('UNGROUP' 'BY' 'SPLIT')?"`
 }
@@ -174,6 +179,41 @@ func (c cursor) alias() (string, error) {
 		return "", err
 	}
 	return name.Name, nil
+}
+
+// topRule is Deep Lake's "SELECT TOP n", another spelling of LIMIT. It also matches nothing.
+type topRule struct{ limit *Limit }
+
+func (r *topRule) Parse(lex *lexer.PeekingLexer) error {
+	c := cursor{lex}
+	if t := c.Peek(); t.Type != tokKeyword || t.Value != "TOP" || c.ahead(1).Type != tokNumber {
+		return nil
+	}
+	start, count := c.Next().Pos.Offset, c.Next()
+	if strings.Trim(count.Value, "0123456789") != "" {
+		return &Error{Span: spanOf(count), Message: "TOP needs a whole number"}
+	}
+	r.limit = &Limit{Span: c.since(start), Count: &Literal{Span: spanOf(count), Kind: Integer, Text: count.Value}}
+	return c.refuseLimit()
+}
+
+// refuseLimit fails if the rest of this SELECT has a LIMIT of its own. It leaves the cursor where it is.
+func (c cursor) refuseLimit() error {
+	defer c.LoadCheckpoint(c.MakeCheckpoint())
+	for depth := 0; depth >= 0 && !c.Peek().EOF(); {
+		switch t := c.Next(); {
+		case t.Value == "(":
+			depth++
+		case t.Value == ")":
+			depth--
+		case depth > 0 || t.Type != tokKeyword:
+		case t.Value == "LIMIT":
+			return &Error{Span: spanOf(t), Message: "a SELECT cannot have both TOP and LIMIT", Hint: "leave out TOP"}
+		case t.Value == "SELECT" || t.Value == "SAMPLE" || t.Value == "SUMMARIZE":
+			return nil
+		}
+	}
+	return nil
 }
 
 type tableRule struct{ table *Table }

@@ -105,7 +105,7 @@ func classify(tokens []token) {
 	for i := range len(tokens) - 1 {
 		t, next := &tokens[i], &tokens[i+1]
 		switch {
-		case t.Type == tokWord && next.Value == "BY":
+		case t.Type == tokWord && next.Value == "BY", t.Value == "TOP" && next.Type == tokNumber:
 			t.Type = tokKeyword
 		case t.Value == "ALL" && next.Value == "(":
 			t.Type = tokWord

@@ -96,7 +96,9 @@ func (p *exprParser) logical(start int, term Expr, level precedence) (Expr, erro
 }
 
 func (p *exprParser) is(start int, x Expr) (Expr, error) {
-	p.Next()
+	if op := p.Next().Value; op != "IS" {
+		return &Is{Span: p.since(start), X: x, Not: op == "NOTNULL", What: "NULL"}, p.endOfTest()
+	}
 	not := p.accept("NOT")
 	switch what := p.Peek().Value; {
 	case p.accept("NULL") || p.accept("TRUE") || p.accept("FALSE"):

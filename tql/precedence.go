@@ -35,7 +35,7 @@ func infixPrecedence(op string) precedence {
 		return precOr
 	case "AND":
 		return precAnd
-	case "IS", "IS DISTINCT FROM", "IS NOT DISTINCT FROM":
+	case "IS", "ISNULL", "NOTNULL", "IS DISTINCT FROM", "IS NOT DISTINCT FROM":
 		return precIs
 	case "=", "!=", "<", "<=", ">", ">=":
 		return precCompare

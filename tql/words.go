@@ -26,7 +26,7 @@ func needsAs(word string) bool {
 // Taking the ANTI of "a ANTI JOIN b" for an alias would silently answer another question.
 func isForeign(word string) bool {
 	switch word {
-	case "ANTI", "ASOF", "ISNULL", "NATURAL", "NOTNULL", "POSITIONAL", "SEMI":
+	case "ANTI", "ASOF", "NATURAL", "POSITIONAL", "SEMI":
 		return true
 	}
 	return false
