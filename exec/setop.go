@@ -35,7 +35,7 @@ func (r *run) setOp(n *plan.SetOp, left, right *view.View) (*view.View, error) {
 	if n.All || whole && !shared && isSet(left) && isSet(right) {
 		return both, nil
 	}
-	return r.distinct(both, keys)
+	return r.firsts(n.Op, both, keys)
 }
 
 // isWhole reports whether v's rows are stored rows with all their tensors, and so have an identity to go by.

@@ -36,38 +36,50 @@ func (t *Concat) Len() int64 { return t.first.Len() + t.second.Len() }
 // Read implements [expr.Table].
 func (t *Concat) Read(ctx context.Context, col int, rows column.Rows, detail column.Detail, spare *column.Vector) (*column.Vector, error) {
 	cut := t.first.Len()
-	var early, late []int64
-	for i := range rows.Len() {
-		if row := rows.At(i); row < cut {
-			early = append(early, row)
-		} else {
-			late = append(late, row-cut)
-		}
-	}
+	early, late := divide(rows, cut)
 	switch {
-	case late == nil && early == nil:
-		return t.first.Read(ctx, col, column.Rows{}, detail, spare)
-	case late == nil:
-		return t.first.Read(ctx, col, rows, detail, spare)
-	case early == nil && rows.List == nil:
-		return t.second.Read(ctx, col, column.Range(rows.From-cut, rows.To-cut), detail, spare)
+	case late.Len() == 0:
+		return t.first.Read(ctx, col, early, detail, spare)
+	case early.Len() == 0:
+		return t.second.Read(ctx, col, late, detail, spare)
 	}
-	b, err := t.second.Read(ctx, col, column.List(late), detail, spare)
-	if err != nil || early == nil {
-		return b, err
+	b, err := t.second.Read(ctx, col, late, detail, spare)
+	if err != nil {
+		return nil, err
 	}
-	a, err := t.first.Read(ctx, col, column.List(early), detail, nil)
+	a, err := t.first.Read(ctx, col, early, detail, nil)
 	if err != nil {
 		return nil, err
 	}
 	out := a.Like()
-	for i, fromA := 0, 0; i < rows.Len(); i++ {
-		if rows.At(i) < cut {
-			out.Append(a, fromA, fromA+1)
-			fromA++
-		} else {
-			out.Append(b, i-fromA, i-fromA+1)
+	// Rows come in runs from one side or the other.
+	for from, fromA := 0, 0; from < rows.Len(); {
+		to, isEarly := from+1, rows.At(from) < cut
+		for to < rows.Len() && rows.At(to) < cut == isEarly {
+			to++
 		}
+		if isEarly {
+			out.Append(a, fromA, fromA+to-from)
+			fromA += to - from
+		} else {
+			out.Append(b, from-fromA, to-fromA)
+		}
+		from = to
 	}
 	return out, nil
+}
+
+// divide returns the rows before cut, and the others counted from there.
+func divide(rows column.Rows, cut int64) (early, late column.Rows) {
+	if rows.List == nil {
+		return column.Range(min(rows.From, cut), min(rows.To, cut)), column.Range(max(rows.From-cut, 0), max(rows.To-cut, 0))
+	}
+	for _, row := range rows.List {
+		if row < cut {
+			early.List = append(early.List, row)
+		} else {
+			late.List = append(late.List, row-cut)
+		}
+	}
+	return early, late
 }
