@@ -38,7 +38,7 @@ func Rules() []string { return rule.Names() }
 
 // Plan returns the plan of a query, of the query in an EXPLAIN, or of the source in a DESCRIBE.
 func Plan(statement tql.Statement, env Env) (plan.Node, error) {
-	p := &planner{Env: env, sites: map[tql.Node]int64{}, subqueries: map[*tql.Subquery]*expr.Const{}}
+	p := &planner{Env: env, sites: map[tql.Node]int64{}, subqueries: map[*tql.Subquery]*expr.Const{}, measured: map[plan.Node][]effort{}}
 	if err := cmp.Or(p.checkSize(statement), p.survey(statement)); err != nil {
 		return nil, err
 	}
@@ -55,6 +55,9 @@ func Plan(statement tql.Statement, env Env) (plan.Node, error) {
 		}
 		root, _, err = p.source(s.Source)
 	}
+	if err == nil {
+		err = p.checkEffort(root, statement)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +70,9 @@ type planner struct {
 	sites      map[tql.Node]int64 // numbers the uses of chance, so that each has its own stream whatever the layout of the text
 	subqueries map[*tql.Subquery]*expr.Const
 	inSubquery int // how many subqueries used as values are being planned
+
+	measured  map[plan.Node][]effort
+	mostReads float64 // of any column measured
 }
 
 // survey numbers the uses of chance, and checks that there is a value for each parameter.

@@ -21,6 +21,9 @@ func (p *planner) query(q *tql.Query) (plan.Node, error) {
 		if err != nil {
 			return nil, err
 		}
+		if err := p.checkEffort(node, binding); err != nil {
+			return nil, err
+		}
 		p.bindings = append(slices.Clip(p.bindings), &plan.Named{Unary: plan.Unary{Input: rule.Apply(node, p.RulesOff)}, Name: binding.Name})
 	}
 	var node plan.Node

@@ -28,6 +28,9 @@ func (p *planner) subquery(s *tql.Subquery, limit int64) (*expr.Const, error) {
 	if len(fields) != 1 {
 		return nil, p.errorf(s, "a subquery used as a value must have one column, not %d", len(fields))
 	}
+	if err := p.checkEffort(node, s); err != nil {
+		return nil, err
+	}
 	node = &plan.Limit{Unary: plan.Unary{Input: node}, Count: plan.Count{Rows: limit}}
 	values, err := p.Values(rule.Apply(node, p.RulesOff))
 	if err != nil {
