@@ -60,9 +60,9 @@ func randomRun(r *rand.Rand, t column.Type, n int) []naive.Value {
 		case form < 3 && i > 0:
 			values[i] = values[0]
 		case spread == 0:
-			values[i] = randomSample(r, t, t.Shape, func() naive.Value { return edgeValue(r, t) })
+			values[i] = randomSample(r, t.Shape, func() naive.Value { return edgeValue(r, t) })
 		default:
-			values[i] = randomSample(r, t, t.Shape, func() naive.Value { return nthValue(t, base+r.Int64N(spread)) })
+			values[i] = randomSample(r, t.Shape, func() naive.Value { return nthValue(t, base+r.Int64N(spread)) })
 		}
 	}
 	if form == 3 && t.Rank() == 0 {
@@ -76,7 +76,7 @@ func randomRun(r *rand.Rand, t column.Type, n int) []naive.Value {
 	return values
 }
 
-func randomSample(r *rand.Rand, t column.Type, shape []int, element func() naive.Value) naive.Value {
+func randomSample(r *rand.Rand, shape []int, element func() naive.Value) naive.Value {
 	if len(shape) == 0 {
 		return element()
 	}
@@ -86,7 +86,7 @@ func randomSample(r *rand.Rand, t column.Type, shape []int, element func() naive
 	}
 	list := make([]naive.Value, n)
 	for i := range list {
-		list[i] = randomSample(r, t, shape[1:], element)
+		list[i] = randomSample(r, shape[1:], element)
 	}
 	return list
 }

@@ -83,11 +83,15 @@ func (s scope) pick(accept func(column.Type) bool) (term, bool) {
 	return draw(s.generator, choices...), true
 }
 
+// value is pick, with a small integer for when nothing fits.
 func (s scope) value(accept func(column.Type) bool) term {
 	if x, ok := s.pick(accept); ok {
 		return x
 	}
-	return term{"(0 + 7)", integer, func(naive.Row) naive.Value { return int64(7) }}
+	c := s.columns[0]
+	return term{"CASE WHEN " + c.text + " IS NULL THEN 1 ELSE 2 END", integer, func(row naive.Row) naive.Value {
+		return map[bool]int64{true: 1, false: 2}[c.eval(row) == nil]
+	}}
 }
 
 // apply makes a term that is NULL where x is.
@@ -225,7 +229,7 @@ func (s scope) test(x term) term {
 		}
 		return condition(func(row naive.Row) naive.Value { return naive.In(x.eval(row), list) }, "%s IN (%s)", x.text, text)
 	case choice == 5:
-		if y, ok := s.pick(comparableTo(x.Type)); ok && !strings.Contains(x.text+y.text, "0 + 7") {
+		if y, ok := s.pick(comparableTo(x.Type)); ok {
 			return condition(func(row naive.Row) naive.Value { return naive.Compare(op, x.eval(row), y.eval(row)) }, "%s %s %s", x.text, op, y.text)
 		}
 	case choice > 5 && x.DType == column.Bool:

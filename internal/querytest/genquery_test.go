@@ -65,8 +65,7 @@ func (g *generator) query(open relation, depth int) relation {
 	from := g.where(g.source(open, depth))
 	switch g.upTo(59) % 6 {
 	case 0, 1:
-		from.text = "SELECT * FROM " + from.text
-		return g.trailing(from)
+		return g.trailing(star(from))
 	case 2:
 		return g.trailing(g.group(from))
 	case 3:
@@ -81,6 +80,11 @@ func (g *generator) query(open relation, depth int) relation {
 func (g *generator) project(from relation, terms []term) relation {
 	items, fields := g.items(terms)
 	return relation{text: "SELECT " + items + " FROM " + from.text, fields: fields, rows: from.rows.Select(meanings(terms)...)}
+}
+
+func star(from relation) relation {
+	from.text = "SELECT * FROM " + from.text
+	return from
 }
 
 func nested(r relation) relation {
@@ -112,32 +116,44 @@ func (g *generator) where(from relation) relation {
 func (g *generator) trailing(r relation) relation {
 	s := g.scopeOf(r)
 	if g.oneIn(3) {
-		terms := g.values(s, 1+g.upTo(1), isScalar)
-		keys := make([]naive.SortKey, len(terms))
-		for i, t := range terms {
-			keys[i] = naive.SortKey{Expr: t.eval, Desc: g.oneIn(2), NullsFirst: g.oneIn(3)}
-			terms[i].text += map[bool]string{true: " DESC"}[keys[i].Desc] + map[bool]string{true: " NULLS FIRST"}[keys[i].NullsFirst]
-		}
-		r.text, r.rows = r.text+" ORDER BY "+listOf(terms), r.rows.OrderBy(keys...)
+		r = g.orderBy(r)
 	}
 	if g.oneIn(10) {
 		key := s.value(isAny)
 		r.text, r.rows = r.text+" ARRANGE BY "+key.text, slices.Concat(r.rows.GroupBy(key.eval)...)
 	}
 	if g.oneIn(3) {
-		n, offset, per := draw(g, 1, 3, 10, len(r.rows)/2, 0), draw(g, 0, 0, 1, len(r.rows)/3), g.values(s, draw(g, 0, 0, 0, 1, 2), isAny)
-		r.text += fmt.Sprint(" LIMIT ", n)
-		if len(per) > 0 {
-			r.text += " PER " + listOf(per)
-		}
-		r.text, r.rows = fmt.Sprint(r.text, " OFFSET ", offset), r.rows.Limit(n, offset, meanings(per)...)
+		r = limit(r, draw(g, 1, 3, 10, len(r.rows)/2, 0), draw(g, 0, 0, 1, len(r.rows)/3), g.values(s, draw(g, 0, 0, 0, 1, 2), isAny))
 	}
+	return r
+}
+
+func (g *generator) orderBy(r relation) relation {
+	s := g.scopeOf(r)
+	slices.Reverse(s.columns) // rapid leans to the first choice, and the first column is often sorted already
+	terms := g.values(s, 1+g.upTo(1), isScalar)
+	keys := make([]naive.SortKey, len(terms))
+	for i, t := range terms {
+		direction, nulls := draw(g, "", " DESC"), draw(g, "", "", " NULLS FIRST")
+		keys[i] = naive.SortKey{Expr: t.eval, Desc: direction != "", NullsFirst: nulls != ""}
+		terms[i].text += direction + nulls
+	}
+	r.text, r.rows = r.text+" ORDER BY "+listOf(terms), r.rows.OrderBy(keys...)
+	return r
+}
+
+func limit(r relation, n, offset int, per []term) relation {
+	r.text += fmt.Sprint(" LIMIT ", n)
+	if len(per) > 0 {
+		r.text += " PER " + listOf(per)
+	}
+	r.text, r.rows = fmt.Sprint(r.text, " OFFSET ", offset), r.rows.Limit(n, offset, meanings(per)...)
 	return r
 }
 
 func (g *generator) group(from relation) relation {
 	s := g.scopeOf(from)
-	keys := g.values(s, g.upTo(2), isAny)
+	keys := g.values(s, draw(g, 1, 1, 2, 0), isAny)
 	groups := from.rows.GroupBy(meanings(keys)...)
 	// Here a row is a group, held as its one value.
 	var terms []term
@@ -160,9 +176,7 @@ func (g *generator) group(from relation) relation {
 		from.rows = from.rows.Where(func(row naive.Row) naive.Value { return len(row[0].(naive.Table)) > least })
 	}
 	// The query is nested, since in trailing clauses of its own a reduction would run over the group.
-	r := nested(g.project(from, terms))
-	r.text = "SELECT * FROM " + r.text
-	return r
+	return star(nested(g.project(from, terms)))
 }
 
 func (g *generator) aggregate(s scope) term {
@@ -184,11 +198,10 @@ func (g *generator) join(left, right relation) relation {
 	const maxPairs = 2000
 	a := g.scopeOf(left).value(isScalar)
 	key, ok := g.scopeOf(right).pick(comparableTo(a.Type))
-	if !ok || strings.Contains(a.text, "0 + 7") {
+	if !ok {
 		return left
 	}
-	n := 1 + maxPairs/max(1, len(left.rows))
-	right.text, right.rows = fmt.Sprint(right.text, " LIMIT ", n), right.rows.Limit(n, 0)
+	right = limit(right, 2+maxPairs/max(1, len(left.rows)), 0, nil)
 	right = g.project(right, append(g.values(g.scopeOf(right), 1, isAny), key))
 
 	both := relation{fields: slices.Concat(left.fields, right.fields)}
@@ -212,7 +225,7 @@ func (g *generator) setOp(open relation, depth int) relation {
 	from := g.source(open, depth)
 	left, right := g.trailing(g.where(from)), g.trailing(g.where(from))
 	if g.oneIn(2) {
-		left.text, right.text = "SELECT * FROM "+left.text, "SELECT * FROM "+right.text
+		left, right = star(left), star(right)
 	} else {
 		terms := g.values(g.scopeOf(from), 1+g.upTo(1), isAny)
 		left, right = g.project(left, terms), g.project(right, terms)

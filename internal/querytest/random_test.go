@@ -2,7 +2,6 @@ package querytest
 
 import (
 	"flag"
-	"fmt"
 	"math/rand/v2"
 	"os"
 	"testing"
@@ -10,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tensorql/tensorql/exec"
+	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/objstore"
 	"github.com/tensorql/tensorql/internal/view"
 	"github.com/tensorql/tensorql/tensorstore"
@@ -55,13 +55,13 @@ func (tr *trial) run(t tester, s setting, input *view.View, want relation) *view
 	return v
 }
 
-// checkReach fails if the queries were too dull to prove much.
-func (tr *trial) checkReach(t *testing.T, d dataset) {
+// checkReach fails if the queries were too dull to prove much, or if statistics were never used for one of the columns.
+func (tr *trial) checkReach(t *testing.T, pruned []column.Field) {
 	t.Logf("%d queries, %d with rows; pages pruned: %v", tr.queries, tr.withRows, tr.meter.Usage().PagesPruned)
 	if tr.withRows < tr.queries/3 {
 		t.Errorf("only %d of %d queries gave rows", tr.withRows, tr.queries)
 	}
-	for _, f := range d.fields {
+	for _, f := range pruned {
 		if tr.meter.Usage().PagesPruned[f.Name] == 0 {
 			t.Errorf("statistics settled no page of %s", f.Name)
 		}
@@ -72,10 +72,8 @@ func wholeOf(d dataset) relation {
 	return relation{text: "dataset", fields: d.fields, rows: d.rows, whole: true}
 }
 
-func (g *generator) filter(d dataset) relation {
-	r := g.where(wholeOf(d))
-	return g.project(r, g.scopeOf(r).columns[:1])
-}
+// ids selects the first column, which is enough to tell stored rows apart.
+func (g *generator) ids(r relation) relation { return g.project(r, g.scopeOf(r).columns[:1]) }
 
 func TestRandomQueries(t *testing.T) {
 	tr := &trial{session: newSession(t)}
@@ -91,7 +89,7 @@ func TestRandomQueries(t *testing.T) {
 			return tr.run(t, settings()[0], input, query)
 		}
 		for range 6 {
-			run(stored, g.filter(d))
+			run(stored, g.ids(g.where(wholeOf(d))))
 		}
 		for range 2 {
 			first := g.query(wholeOf(d), 2)
@@ -99,30 +97,36 @@ func TestRandomQueries(t *testing.T) {
 		}
 	})
 	if !t.Failed() {
-		tr.checkReach(t, d)
+		tr.checkReach(t, d.fields)
 	}
 }
 
-var largeQueries = flag.Int("large", 6, "how many random queries to run on the large dataset")
+var rounds = flag.Int("rounds", 1, "how many random queries of each kind to run on the large dataset")
 
 // The large dataset has several morsels, and a segment whose bitmaps have several containers.
 func TestRandomQueriesOnManyRows(t *testing.T) {
 	d := randomDataset(t, rand.New(rand.NewPCG(3, 0)), fewTypes, 330_000, 12_000)
 	stored := d.store(t, objstore.NewMemory(), tensorstore.Options{SegmentRows: 290_000, PageRows: 3000})
-	tr := &trial{session: newSession(t)}
-	queries := rapid.Custom(func(t *rapid.T) []relation {
-		g := &generator{T: t}
-		return []relation{g.filter(d), g.filter(d), g.query(wholeOf(d), 1)}
-	})
-	for seed := range *largeQueries {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			for _, query := range queries.Example(seed) {
-				t.Log(len(query.rows), "rows:", query.text)
-				tr.run(t, setting{name: "3 threads", threads: 3}, stored, query)
-			}
-		})
+	tr, all := &trial{session: newSession(t)}, wholeOf(d)
+	filter := func(g *generator) relation { return g.ids(g.where(all)) }
+	kinds := []func(g *generator) relation{
+		filter, filter, filter,
+		func(g *generator) relation {
+			return g.ids(g.where(nested(star(limit(g.where(all), 200_000, 70_000, nil)))))
+		},
+		func(g *generator) relation { return g.ids(g.orderBy(g.where(all))) },
+		func(g *generator) relation { return g.ids(limit(g.orderBy(all), 100, 5, nil)) },
+		func(g *generator) relation { return g.ids(limit(all, 9, 1, g.values(g.scopeOf(all), 1, isAny))) },
+		func(g *generator) relation { return g.group(g.where(all)) },
+		func(g *generator) relation { return g.ids(g.where(g.join(all, g.where(all)))) },
+		func(g *generator) relation { return g.ids(nested(g.setOp(all, 0))) },
 	}
-	d.fields = d.fields[:1]
+	for seed := range *rounds * len(kinds) {
+		query := rapid.Custom(func(t *rapid.T) relation { return kinds[seed%len(kinds)](&generator{T: t}) }).
+			Filter(func(r relation) bool { return len(r.rows) > 0 || seed >= len(kinds) }).Example(seed)
+		t.Log(len(query.rows), "rows:", query.text)
+		tr.run(t, setting{name: "3 threads", threads: 3}, stored, query)
+	}
 	tr.run(t, settings()[0], stored, relation{text: "SELECT * WHERE id BETWEEN 262100 AND 262199", rows: d.rows[262_100:262_200]})
-	tr.checkReach(t, d)
+	tr.checkReach(t, d.fields[:1])
 }

@@ -1,0 +1,78 @@
+package querytest
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/tensorql/tensorql/exec"
+	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/querytest/naive"
+	"github.com/tensorql/tensorql/tql"
+)
+
+// FuzzQuery runs any text on the datasets of one of the scripts. It must end, and not in a panic; and where it gives rows,
+// it must give the same ones when printed and parsed again, and with no rule applied.
+func FuzzQuery(f *testing.F) {
+	var stages []stage
+	for i, s := range loadScripts(f) {
+		stages = append(stages, s.stage(f, tiny))
+		for _, c := range s.cases {
+			f.Add(uint8(i), c.text)
+		}
+	}
+	f.Fuzz(func(t *testing.T, which uint8, text string) {
+		st := stages[int(which)%len(stages)]
+		statement, err := tql.Parse(text)
+		if err != nil {
+			if bad := new(tql.Error); !errors.As(err, &bad) || bad.Error() == "" {
+				t.Fatalf("got a %T: %v", err, err)
+			}
+			return
+		}
+		printed := tql.Format(statement)
+		again, err := tql.Parse(printed)
+		if err != nil || tql.Format(again) != printed {
+			t.Fatalf("%q does not parse as itself: %v", printed, err)
+		}
+		if !st.hasSources(statement) {
+			return
+		}
+		t.Chdir(st.dir)
+		want, ok := st.attempt(t, settings()[0], text)
+		got, alsoOK := st.attempt(t, settings()[1], printed)
+		if _, plan := statement.(*tql.Explain); ok && alsoOK && !plan {
+			check(t, sameRows(got, want))
+		}
+	})
+}
+
+// hasSources keeps the fuzzer from opening any path or URL but the stage's own.
+func (st stage) hasSources(statement tql.Statement) bool {
+	ok := true
+	tql.Walk(statement, func(n tql.Node) bool {
+		if table, is := n.(*tql.Table); is && table.Quoted && (table.Name == "" || st.views[table.Name] == nil) {
+			ok = false
+		}
+		return ok
+	})
+	return ok
+}
+
+// attempt returns the first rows of a query, unless it fails in a way that a query may.
+func (st stage) attempt(t *testing.T, s setting, text string) (naive.Table, bool) {
+	const maxChecks, maxRows = 50_000, 200
+	ctx := newFuse(t, maxChecks)
+	v, err := s.query(ctx, st.session, exec.Request{Text: text, Input: st.views[""], MemoryBudget: 1 << 20, TempDir: st.dir})
+	var rows naive.Table
+	if err == nil {
+		v = v.WithRows(v.Rows.Slice(0, min(v.Len(), maxRows)))
+		rows, err = readAll(ctx, v)
+	}
+	if err == nil {
+		err = reread(ctx, v, rows)
+	}
+	if errors.Is(err, fault.ErrInternal) || errors.Is(err, errMisread) && ctx.Err() == nil {
+		t.Fatalf("%s, with %s: %v", text, s, err)
+	}
+	return rows, err == nil
+}
