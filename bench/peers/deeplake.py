@@ -55,32 +55,14 @@ def _selection(source: str, tql: str, postgres: str = "") -> Phrasings:
     return {name: query(partial(_select, _dataset(source), name, f"SELECT id {text}"), _read) for name, text in clauses.items()}
 
 
-def _small_result(source: str, **statements: str) -> Phrasings:
+def _small_result(source: str, dialect: str, statement: str) -> Phrasings:
     dataset = _dataset(source)
-
-    def read(dialect: str) -> list[Any]:
-        return _read(_select(dataset, dialect, statements[dialect]))
-
-    return {dialect: query(partial(read, dialect)) for dialect in statements}
-
-
-def _top() -> Phrasings:
-    clauses = "ORDER BY score DESC LIMIT 100"
-    return _small_result("table", tql=f"SELECT id {clauses}", postgres=f"SELECT id FROM deeplake {clauses}")
-
-
-def _groups() -> Phrasings:
-    # Its TQL has no COUNT in a group, whose columns are the members' values stacked.
-    return _small_result(
-        "table",
-        tql="SELECT label[0] AS k, SHAPE(score)[0] AS n, AVG(score) AS mean GROUP BY label",
-        postgres="SELECT label, COUNT(*) AS n, AVG(score) AS mean FROM deeplake GROUP BY label",
-    )
+    return {dialect: query(lambda: _read(_select(dataset, dialect, statement)))}
 
 
 def _nearest() -> Phrasings:
     probe = f"ARRAY{sources.probe().tolist()}"
-    return _small_result("vectors", tql=f"SELECT id ORDER BY COSINE_SIMILARITY(embedding, {probe}) DESC LIMIT 10")
+    return _small_result("vectors", "tql", f"SELECT id ORDER BY COSINE_SIMILARITY(embedding, {probe}) DESC LIMIT 10")
 
 
 if __name__ == "__main__":
@@ -89,9 +71,10 @@ if __name__ == "__main__":
         {
             "Q1": lambda: _selection("table", "WHERE label = 3"),
             "Q2": lambda: _selection("table", """WHERE score > 0.9 AND "split" = 'train'"""),
-            "Q3": _top,
+            # Its TQL is slower at Q3, and has no COUNT in a group for Q5.
+            "Q3": lambda: _small_result("table", "postgres", "SELECT id FROM deeplake ORDER BY score DESC LIMIT 100"),
             "Q4": lambda: _selection("table", "ORDER BY score"),
-            "Q5": _groups,
+            "Q5": lambda: _small_result("table", "postgres", "SELECT label, COUNT(*) n, AVG(score) m FROM deeplake GROUP BY label"),
             "Q6": lambda: _selection("table", "WHERE caption LIKE '%word%'"),
             "Q7": _nearest,
             "Q8": lambda: _selection("fashion", "WHERE AVG(image) > 100", "WHERE list_avg(image) > 100"),
