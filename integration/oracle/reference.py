@@ -222,7 +222,7 @@ def max_similarity(a, b, working):
     if a.data.shape[-1] != b.data.shape[-1]:
         raise Refused("unequal lengths")
     scores = np.array([[(cosine(sample(x), sample(y), working) or sample(0.0)).data for x in a.data] for y in b.data])
-    return sample(np.float64(sum(row.max() for row in scores)), slack=len(scores) * (SINGLE if working == "float32" else DOUBLE))
+    return sample(np.float64(sum(row.max(initial=0) for row in scores)), slack=len(scores) * (SINGLE if working == "float32" else DOUBLE))
 
 
 def hamming(a, b):

@@ -46,7 +46,7 @@ func vectorFunctions() []builtin {
 		name: "MAXSIM", min: 2, max: 2, bind: bindMaxSim,
 		signature: "MAXSIM(document, query)",
 		doc: "The late-interaction score of two lists of vectors: for each vector of `query` its greatest cosine with one of `document`, summed. " +
-			"A zero vector scores 0. NULL if `document` is empty." + holes,
+			"As in Deep Lake none scores below 0, and a zero vector scores 0. NULL if `document` is empty." + holes,
 		example: "MAXSIM([[1, 0], [0, 1]], [[4, 3], [0, 2]])", result: "1.8",
 	}}
 }
@@ -234,7 +234,7 @@ func bindMaxSim(c *call) (Bound, error) {
 			}
 			size := lastLength(shapeAt(a, row))
 			for j, to := span(b, row); j < to; j += size {
-				best := math.Inf(-1)
+				best := 0.0
 				for i := start; i < end; i += size {
 					value, _ := cosine(i, j, size)
 					best = max(best, value)

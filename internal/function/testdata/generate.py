@@ -147,7 +147,7 @@ def other() -> str:
     expr, value = rng.choice(
         [
             (f"DOT({source(a)}, {source(v)})", x @ w),
-            (f"MAXSIM({source(a)}, {source(b)})", (unit(x) @ unit(y).T).max(0).sum()),
+            (f"MAXSIM({source(a)}, {source(b)})", (unit(x) @ unit(y).T).max(0, initial=0).sum()),
             (
                 f"COSINE_SIMILARITY({source(a[0])}, {source(v)})",
                 None if np.isnan(cosine) else cosine,
