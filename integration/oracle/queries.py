@@ -67,7 +67,8 @@ class Query:
             self.definitions.append(f"{name} AS {tql}")
             tql = name
         columns = [alike(f"{alias}.{x.sql}", x.dtype) for x in inner.columns]
-        return Relation(f"{tql} AS {alias}", f"({inner.sql}) AS {alias}", columns, f"{alias}.pos")
+        renumbered = f"SELECT {names(inner.columns)}, {duck.sorted_position([])} AS pos FROM ({inner.sql})"  # a join needs small positions
+        return Relation(f"{tql} AS {alias}", f"({renumbered}) AS {alias}", columns, f"{alias}.pos")
 
     def join(self):
         self.lazy = True
@@ -136,6 +137,8 @@ class Query:
         self.lazy = self.merges_zeros = True
         nestings, self.nestings = self.nestings, 0
         keys = [rows.any(self.rng.choice([0, 0, 1])) for _ in range(self.rng.choice([0, 1, 1, 1, 2]))]
+        # DuckDB would merge a key's AND with one around it, and then not know the key.
+        keys = [replace(x, sql=f"CAST({x.sql} AS BOOLEAN)") if x.kind == "bool" else x for x in keys]
         if keys:
             body = alike("{} GROUP BY " + ", ".join(["{}"] * len(keys)), None, body, *keys)
         exact, inexact = ([rows.aggregate(exact, position) for _ in range(2)] for exact in (True, False))

@@ -1,6 +1,7 @@
 """Random scalar expressions, each in TQL and in DuckDB's SQL."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from . import dtypes, duck
 from .values import INTEGERS, is_float, is_integer, literal_dtype, literal_number, quoted
@@ -18,7 +19,7 @@ class Expr:
     constants: list | None = None
     exact: bool = True  # if not, its last digits or the sign of its zero may differ, and nothing is computed from it
 
-    @property
+    @cached_property
     def kind(self):
         return "int" if is_integer(self.dtype) else "float" if is_float(self.dtype) else self.dtype
 
@@ -78,7 +79,7 @@ class Expressions:
         return self.rng.choice(["int", "float", kind, kind]) if kind in ("int", "float") else kind
 
     def fallible(self, x):
-        self.query.probes += [f"SELECT {x.sql} FROM {source}" for source in self.sources]
+        self.query.probes += [f"SELECT {x.sql}"] if x.constants else [f"SELECT {x.sql} FROM {source}" for source in self.sources]
         return x
 
     def arithmetic(self, kind, depth):
