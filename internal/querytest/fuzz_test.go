@@ -38,12 +38,22 @@ func FuzzQuery(f *testing.F) {
 			return
 		}
 		t.Chdir(st.dir)
-		want, ok := st.attempt(t, settings()[0], text)
-		got, alsoOK := st.attempt(t, settings()[1], printed)
-		if _, plan := statement.(*tql.Explain); ok && alsoOK && !plan {
-			check(t, sameRows(got, want))
-		}
+		st.crossCheck(t, text)
 	})
+}
+
+// crossCheck runs a statement as it is, and as it prints with no rule applied. It reports whether both gave rows.
+func (st stage) crossCheck(t *testing.T, text string) bool {
+	statement, err := tql.Parse(text)
+	check(t, err)
+	want, ok := st.attempt(t, settings()[0], text)
+	got, alsoOK := st.attempt(t, settings()[1], tql.Format(statement))
+	if _, plan := statement.(*tql.Explain); ok && alsoOK && !plan {
+		if err := sameRows(got, want); err != nil {
+			t.Errorf("%s, without the rules: %v", text, err)
+		}
+	}
+	return ok && alsoOK
 }
 
 // hasSources keeps the fuzzer from opening any path or URL but the stage's own.
@@ -72,7 +82,7 @@ func (st stage) attempt(t *testing.T, s setting, text string) (naive.Table, bool
 		err = reread(ctx, v, rows)
 	}
 	if errors.Is(err, fault.ErrInternal) || errors.Is(err, errMisread) && ctx.Err() == nil {
-		t.Fatalf("%s, with %s: %v", text, s, err)
+		t.Errorf("%s, with %s: %v", text, s, err)
 	}
 	return rows, err == nil
 }
