@@ -50,13 +50,9 @@ def _read(view: Any) -> list[Any]:
     return [view[column.name][:] for column in view.schema.columns]
 
 
-def _selection(source: str, dialect: str, statement: str) -> Phrasings:
-    return {dialect: query(partial(_select, _dataset(source), dialect, statement), _read)}
-
-
-def _where(condition: str) -> Phrasings:
-    tql = _selection("table", "tql", f"SELECT id WHERE {condition}")
-    return tql | _selection("table", "postgres", f"SELECT id FROM deeplake WHERE {condition}")
+def _selection(source: str, clauses: str) -> Phrasings:
+    # In the postgres dialect, a large selection cannot be read back for the judge within the time limit.
+    return {"tql": query(partial(_select, _dataset(source), "tql", f"SELECT id {clauses}"), _read)}
 
 
 def _small_result(source: str, dialect: str, statement: str) -> Phrasings:
@@ -73,14 +69,14 @@ if __name__ == "__main__":
     serve(
         deeplake.__version__,
         {
-            "Q1": lambda: _where("label = 3"),
-            "Q2": lambda: _where("""score > 0.9 AND "split" = 'train'"""),
-            # Where only one dialect is given, the other is far slower or cannot say it.
+            "Q1": lambda: _selection("table", "WHERE label = 3"),
+            "Q2": lambda: _selection("table", """WHERE score > 0.9 AND "split" = 'train'"""),
+            # Its TQL is slower at Q3, and has no COUNT in a group for Q5.
             "Q3": lambda: _small_result("table", "postgres", "SELECT id FROM deeplake ORDER BY score DESC LIMIT 100"),
-            "Q4": lambda: _selection("table", "tql", "SELECT id ORDER BY score"),
+            "Q4": lambda: _selection("table", "ORDER BY score"),
             "Q5": lambda: _small_result("table", "postgres", "SELECT label, COUNT(*) n, AVG(score) m FROM deeplake GROUP BY label"),
-            "Q6": lambda: _where("caption LIKE '%word%'"),
+            "Q6": lambda: _selection("table", "WHERE caption LIKE '%word%'"),
             "Q7": _nearest,
-            "Q8": lambda: _selection("fashion", "tql", "SELECT id WHERE AVG(image) > 100"),
+            "Q8": lambda: _selection("fashion", "WHERE AVG(image) > 100"),
         },
     )
