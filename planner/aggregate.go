@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/expr"
@@ -17,6 +16,7 @@ type grouping struct {
 	node    *plan.Group
 	rows    *binder  // for what has a value in each row of the input
 	written []string // the text of each key
+	runs    []int    // the numbers of terms of the keys that are an AND or an OR
 }
 
 // misplacedAggregate is an aggregate where there are no groups. A SELECT that meets one starts again with one group.
@@ -45,56 +45,6 @@ func nameOf(x expr.Expr) string {
 		return c.Name
 	}
 	return x.String()
-}
-
-// keyOf returns the key that is the given column or alias of the input, or nil.
-func (g *grouping) keyOf(x expr.Expr) expr.Expr {
-	if i := slices.Index(g.node.Keys, x); i >= 0 {
-		return g.key(i)
-	}
-	return nil
-}
-
-// keyWritten returns the key that was written as e is, or nil.
-func (g *grouping) keyWritten(e tql.Expr) expr.Expr {
-	switch e.(type) {
-	case *tql.Name, *tql.Literal, *tql.Param:
-		return nil
-	}
-	if !slices.ContainsFunc(g.written, func(text string) bool { return text != "" }) {
-		return nil
-	}
-	if i := slices.Index(g.written, g.rows.canonical(e)); i >= 0 {
-		return g.key(i)
-	}
-	return nil
-}
-
-// canonical is the text of e with each column spelt in one way and the values of its parameters, or "" for a name.
-func (b *binder) canonical(e tql.Expr) string {
-	if _, plain := e.(*tql.Name); plain {
-		return ""
-	}
-	var params strings.Builder
-	written := map[*tql.Name]tql.Name{}
-	tql.Walk(e, func(n tql.Node) bool {
-		switch n := n.(type) {
-		case *tql.Param:
-			v := b.Params[n.Index].Value
-			fmt.Fprintf(&params, "\x00%v %v %v %v %x %q", v.DType, v.Shapes, v.Nulls, v.Flat().Nulls, v.Flat().Data, v.Flat().Strs)
-		case *tql.Name:
-			if found := b.scope.find(n); len(found) == 1 {
-				written[n] = *n
-				*n = tql.Name{Table: found[0].table, Name: found[0].name}
-			}
-		}
-		return true
-	})
-	text := tql.Format(e)
-	for n, was := range written {
-		*n = was
-	}
-	return text + params.String()
 }
 
 // perGroup turns a value of each row into one of each group, by stacking.

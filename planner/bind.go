@@ -66,6 +66,9 @@ func (b *binder) bind(e tql.Expr) (expr.Expr, error) {
 		}
 		return b.apply(e.Op, e, e.X, e.Y)
 	case *tql.Logical:
+		if b.group != nil {
+			return b.junction(e)
+		}
 		return b.apply(e.Op, e, e.Terms...)
 	case *tql.Is:
 		if e.Not {
@@ -222,7 +225,7 @@ func (b *binder) choice(e *tql.Case) (expr.Expr, error) {
 	if slices.ContainsFunc(slices.Concat(conditions, values), operand.varies) {
 		return result, nil
 	}
-	return fold(result, e), nil
+	return b.fold(result, e)
 }
 
 // condition binds an expression that must be one boolean.

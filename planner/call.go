@@ -93,18 +93,18 @@ func (b *binder) invoke(def *function.Def, syntax tql.Node, operands []operand) 
 	if bound.Survey != nil {
 		call.Surveyed = new(sync.Once)
 	} else if !slices.ContainsFunc(operands, operand.varies) {
-		return fold(call, syntax), nil
+		return b.fold(call, syntax)
 	}
 	return call, nil
 }
 
 // fold computes an expression of constants. One that fails is left as it is, since no row may come to need it.
-func fold(e expr.Expr, syntax tql.Node) expr.Expr {
+func (p *planner) fold(e expr.Expr, syntax tql.Node) (expr.Expr, error) {
 	value, err := expr.Constant(e)
 	if err != nil {
-		return e
+		return e, nil //nolint:nilerr // the row that needs it will meet the error
 	}
-	return &expr.Const{Info: expr.Info{Result: e.Type(), Syntax: syntax}, Value: value}
+	return &expr.Const{Info: expr.Info{Result: e.Type(), Syntax: syntax}, Value: value}, p.checkConstant(syntax, value)
 }
 
 func (b *binder) call(c *tql.Call) (expr.Expr, error) {

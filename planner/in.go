@@ -62,6 +62,9 @@ func (b *binder) listed(e *tql.In, x operand, items []tql.Expr) (expr.Expr, erro
 	var tests []operand
 	for _, o := range operands {
 		if t := o.value.Type(); !o.varies() && t.Rank() == 0 && t.Classes == nil {
+			if sets[t.DType] == nil {
+				sets[t.DType] = make([]operand, 0, len(operands))
+			}
 			sets[t.DType] = append(sets[t.DType], o)
 			continue
 		}

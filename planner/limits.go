@@ -1,13 +1,17 @@
 package planner
 
-import "github.com/tensorql/tensorql/tql"
+import (
+	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/tql"
+)
 
 // The parser bounds the depth of what is written. But a name can stand for a whole query or expression,
-// so a short text could still make a plan that is too deep for the stack, or twice as wide at each step.
+// so a short text could still make a plan that is too deep for the stack, or twice as large at each step.
 const (
-	maxBindings = 1000
-	maxLevels   = 20_000 // of all select lists together, since each item may build on all the others
-	maxColumns  = 20_000
+	maxBindings       = 1000
+	maxLevels         = 20_000 // of all select lists together, since each item may build on all the others
+	maxColumns        = 20_000
+	maxConstantGrowth = 32 << 20 // bytes
 )
 
 func (p *planner) overLimit(at tql.Node, hint, format string, args ...any) error {
@@ -53,6 +57,25 @@ func height(e tql.Node) int {
 func (p *planner) checkWidth(at tql.Node, columns int) error {
 	if columns > maxColumns {
 		return p.overLimit(at, "select only those that are needed", "too many columns; the limit is %d", maxColumns)
+	}
+	return nil
+}
+
+// checkConstant refuses a computed constant that is far larger than all that the query was given to compute it from.
+func (p *planner) checkConstant(at tql.Node, v *column.Vector) error {
+	size := v.MemSize()
+	if size <= maxConstantGrowth {
+		return nil
+	}
+	given := len(p.Text)
+	for _, param := range p.Params {
+		given += param.Value.MemSize()
+	}
+	for _, result := range p.subqueries {
+		given += result.Value.MemSize()
+	}
+	if limit := maxConstantGrowth + 8*given; size > limit { // a byte may widen to a float64
+		return p.overLimit(at, "compute it beforehand, and pass it as a parameter", "this constant takes %d bytes; the limit is %d", size, limit)
 	}
 	return nil
 }

@@ -153,6 +153,9 @@ func (b *binder) grouping(input plan.Node, s *tql.Select) (plan.Node, *binder, e
 			return nil, nil, err
 		}
 		g.node.Keys, g.written = append(g.node.Keys, key), append(g.written, b.canonical(item.Expr))
+		if junction, ok := item.Expr.(*tql.Logical); ok && !slices.Contains(g.runs, len(junction.Terms)) {
+			g.runs = append(g.runs, len(junction.Terms))
+		}
 	}
 	groups := *b
 	groups.group = g

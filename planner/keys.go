@@ -1,0 +1,87 @@
+package planner
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tensorql/tensorql/internal/expr"
+	"github.com/tensorql/tensorql/tql"
+)
+
+// After GROUP BY a key stays a scalar while anything else is stacked, so a key must be known however it is spelt.
+
+// keyOf returns the key that is the given column or alias of the input, or nil.
+func (g *grouping) keyOf(x expr.Expr) expr.Expr {
+	if i := slices.Index(g.node.Keys, x); i >= 0 {
+		return g.key(i)
+	}
+	return nil
+}
+
+// keyWritten returns the key that was written as e is, or nil.
+func (g *grouping) keyWritten(e tql.Expr) expr.Expr {
+	switch e.(type) {
+	case *tql.Name, *tql.Literal, *tql.Param:
+		return nil
+	}
+	if !slices.ContainsFunc(g.written, func(text string) bool { return text != "" }) {
+		return nil
+	}
+	if i := slices.Index(g.written, g.rows.canonical(e)); i >= 0 {
+		return g.key(i)
+	}
+	return nil
+}
+
+// canonical is the text of e with each column spelt in one way and the values of its parameters, or "" for a name.
+func (b *binder) canonical(e tql.Expr) string {
+	if _, plain := e.(*tql.Name); plain {
+		return ""
+	}
+	var params strings.Builder
+	written := map[*tql.Name]tql.Name{}
+	tql.Walk(e, func(n tql.Node) bool {
+		switch n := n.(type) {
+		case *tql.Param:
+			v := b.Params[n.Index].Value
+			fmt.Fprintf(&params, "\x00%v %v %v %v %x %q", v.DType, v.Shapes, v.Nulls, v.Flat().Nulls, v.Flat().Data, v.Flat().Strs)
+		case *tql.Name:
+			if found := b.scope.find(n); len(found) == 1 {
+				written[n] = *n
+				*n = tql.Name{Table: found[0].table, Name: found[0].name}
+			}
+		}
+		return true
+	})
+	text := tql.Format(e)
+	for n, was := range written {
+		*n = was
+	}
+	return text + params.String()
+}
+
+// junction binds AND or OR after grouping. The parser flattens them, so a key may be a run of the terms.
+func (b *binder) junction(e *tql.Logical) (expr.Expr, error) {
+	var operands []operand
+	covered := 0 // the terms before this are in a key
+	for i, term := range e.Terms {
+		for _, n := range b.group.runs {
+			if i+n > len(e.Terms) {
+				continue
+			}
+			run := &tql.Logical{Span: e.Span, Op: e.Op, Terms: e.Terms[i : i+n]}
+			if key := b.group.keyWritten(run); key != nil {
+				operands, covered = append(operands, operand{value: key, syntax: run}), max(covered, i+n)
+			}
+		}
+		if i >= covered {
+			value, err := b.bind(term)
+			if err != nil {
+				return nil, err
+			}
+			operands = append(operands, operand{value: value, syntax: term})
+		}
+	}
+	return b.operator(e.Op, e, operands...)
+}
