@@ -3,7 +3,7 @@
 //
 // # Scripts
 //
-// A script, testdata/*.test, is paragraphs with blank lines between them. Lines that start with # are comments.
+// A script, testdata/*.txt, is paragraphs with blank lines between them. Lines that start with # are comments.
 // A paragraph either declares a dataset, which queries name in quotes, and of which the first is the open one:
 //
 //	dataset pets

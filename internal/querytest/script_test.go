@@ -41,7 +41,7 @@ type scriptCase struct {
 }
 
 func loadScripts(t tester) []*script {
-	paths, err := filepath.Glob("testdata/*.test")
+	paths, err := filepath.Glob("testdata/*.txt")
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("found no scripts: %v", err)
 	}

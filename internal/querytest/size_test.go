@@ -81,6 +81,7 @@ func TestOversizedQueriesAreRefused(t *testing.T) {
 		"renumbered pairs": withChain(60, "SELECT id + w * ROW_NUMBER() AS id, w * id AS w FROM @ ORDER BY id", "id"),
 		"grouped pairs":    withChain(60, "SELECT id * w AS id, w + id AS w FROM @ GROUP BY 1, 2", "id"),
 		"joined pairs":     withChain(60, "SELECT a.id * b.id AS id FROM @ a, @ b", "id"),
+		"doubled text":     strings.Replace(aliasChain(30, "@ || @"), "id AS", "'x' AS", 1),
 		"doubled rows":     withChain(70, "SELECT * FROM @ UNION ALL SELECT * FROM @", "id"),
 	} {
 		t.Run(name, func(t *testing.T) {
