@@ -41,14 +41,16 @@ type Batch struct {
 	Table   Table
 	Rows    column.Rows
 
-	known []known
+	known map[known]*column.Vector
+	// A batch of some of another's rows takes from what that knows.
+	parent *Batch
+	places []int
 }
 
 type known struct {
 	col     int
 	decoded bool
 	shared  *Shared
-	values  *column.Vector
 }
 
 // Eval returns the value of e for each row.
@@ -88,7 +90,7 @@ func trim(v *column.Vector, detail column.Detail) *column.Vector {
 
 // Over returns a batch of n rows in which one column holds the given values and no other can be read.
 func Over(ctx context.Context, col int, values *column.Vector) *Batch {
-	return &Batch{Context: ctx, Rows: column.Range(0, int64(values.Len)), known: []known{{col: col, values: values}}}
+	return &Batch{Context: ctx, Rows: column.Range(0, int64(values.Len)), known: map[known]*column.Vector{{col: col}: values}}
 }
 
 // Constant evaluates an expression that uses no row.
@@ -100,17 +102,36 @@ func (b *Batch) of(rows column.Rows) *Batch {
 	return &Batch{Context: b.Context, Table: b.Table, Rows: rows}
 }
 
-// remember returns what compute gave the last time it was called with this key.
-func (b *Batch) remember(key known, compute func() (*column.Vector, error)) (v *column.Vector, err error) {
-	for _, k := range b.known {
-		if k.col == key.col && k.decoded == key.decoded && k.shared == key.shared {
-			return k.values, nil
+// subset returns a batch of the rows at some places in b.
+func (b *Batch) subset(places []int) *Batch {
+	sub := b.of(b.Rows.Take(places))
+	sub.parent, sub.places = b, places
+	return sub
+}
+
+// recall returns what b or a batch that it is part of has computed for a key, or nil.
+func (b *Batch) recall(key known) *column.Vector {
+	v := b.known[key]
+	if v == nil && b.parent != nil {
+		if v = b.parent.recall(key); v != nil && v.Len > 1 {
+			v = v.Take(b.places)
 		}
 	}
-	if key.values, err = compute(); err == nil {
-		b.known = append(b.known, key)
+	return v
+}
+
+// remember returns what compute gave the last time it was called with this key.
+func (b *Batch) remember(key known, compute func() (*column.Vector, error)) (v *column.Vector, err error) {
+	if v = b.recall(key); v == nil {
+		if v, err = compute(); err != nil {
+			return nil, err
+		}
 	}
-	return key.values, err
+	if b.known == nil {
+		b.known = map[known]*column.Vector{}
+	}
+	b.known[key] = v
+	return v, nil
 }
 
 // Explain names the tensors that e uses and, for a function.RowError, the row.

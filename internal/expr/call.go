@@ -73,15 +73,12 @@ func Convert(x Expr, to column.Type) Expr {
 		x = Decoded(x)
 	}
 	from := x.Type()
-	if from.Equal(to) {
+	if from.Equal(to) || from.Encoded { // files are the same whatever is known of their shapes
 		return x
 	}
 	kernel := func(args []*column.Vector, n int) (*column.Vector, error) {
-		if to.Encoded {
-			if from.DType == column.Null {
-				return column.AllNull(to, n), nil
-			}
-			return args[0].Repeat(n), nil
+		if to.Encoded { // only a bare NULL converts to a file
+			return column.AllNull(to, n), nil
 		}
 		v, err := function.Convert(args[0], from, to)
 		if err != nil {

@@ -23,7 +23,7 @@ func (c *Case) eval(b *Batch, detail column.Detail) (*column.Vector, error) {
 		if len(rows) == n {
 			return b.Read(e, detail)
 		}
-		return b.of(b.Rows.Take(rows)).Read(e, detail)
+		return b.subset(rows).Read(e, detail)
 	}
 	var values *column.Vector
 	places := make([]int, n)

@@ -33,14 +33,14 @@ func (i Info) String() string { return tql.Format(i.Syntax) }
 
 // Walk visits e and, wherever visit returns true, what lies below. Each [Shared] is visited once.
 func Walk(e Expr, visit func(Expr) bool) {
-	var seen []*Shared
+	seen := map[*Shared]bool{}
 	var walk func(Expr)
 	walk = func(e Expr) {
 		if s, ok := e.(*Shared); ok {
-			if slices.Contains(seen, s) {
+			if seen[s] {
 				return
 			}
-			seen = append(seen, s)
+			seen[s] = true
 		}
 		if visit(e) {
 			for _, child := range e.children() {
@@ -100,14 +100,22 @@ func Shift(e Expr, by int) Expr {
 // Columns returns the distinct columns that the expressions use. With values set, it leaves out those of which they need only shapes.
 func Columns(values bool, exprs ...Expr) []*Column {
 	var found []*Column
+	seen := map[any]bool{} // column indexes, and what the expressions share
 	for _, e := range exprs {
 		Walk(e, func(e Expr) bool {
-			c, ok := e.(*Column)
-			if ok && !slices.ContainsFunc(found, func(f *Column) bool { return f.Index == c.Index }) {
-				found = append(found, c)
+			switch e := e.(type) {
+			case *Column:
+				if !seen[e.Index] {
+					found, seen[e.Index] = append(found, e), true
+				}
+			case *Shared:
+				first := !seen[e]
+				seen[e] = true
+				return first
+			case *Call:
+				return !values || !e.readsOnlyShapes()
 			}
-			call, ok := e.(*Call)
-			return !values || !ok || !call.readsOnlyShapes()
+			return true
 		})
 	}
 	return found

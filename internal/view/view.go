@@ -147,8 +147,13 @@ func (v *View) cost(exprs []expr.Expr) float64 {
 			bytes += v.Source.RowBytes(c.Index)
 		}
 	}
+	seen := map[expr.Expr]bool{}
 	for _, e := range exprs {
 		expr.Walk(e, func(e expr.Expr) bool {
+			if seen[e] {
+				return false
+			}
+			seen[e] = true
 			if call, ok := e.(*expr.Call); ok && call.Result.Fixed() {
 				bytes = max(bytes, float64(column.Volume(call.Result.Shape)*call.Result.DType.Size()))
 			}
