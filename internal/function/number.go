@@ -142,9 +142,11 @@ func bindRound(c *call) (Bound, error) {
 
 func roundFloat(x, digits float64) float64 {
 	scale := math.Pow10(int(min(math.Abs(digits), 400)))
-	rounded := math.Round(x*scale) / scale
+	scaled := float64(x * scale)
+	rounded := roundScaled(scaled, math.FMA(x, scale, -scaled)) / scale
 	if digits < 0 {
-		rounded = math.Round(x/scale) * scale
+		scaled = x / scale
+		rounded = roundScaled(scaled, math.FMA(-scaled, scale, x)) * scale
 	}
 	switch {
 	case digits < 0 && math.IsInf(scale, 0) && math.Abs(x) <= math.MaxFloat64:
@@ -153,6 +155,14 @@ func roundFloat(x, digits float64) float64 {
 		return x
 	}
 	return rounded
+}
+
+// roundScaled is given what scaling lost, because that can make a half: 4.05 is stored as 4.0499..., yet times 10 is 40.5.
+func roundScaled(scaled, lost float64) float64 {
+	if whole, fraction := math.Modf(scaled); math.Abs(fraction) == 0.5 && lost*fraction < 0 {
+		return whole
+	}
+	return math.Round(scaled)
 }
 
 func roundWhole(x whole, digits int) (whole, bool) {
