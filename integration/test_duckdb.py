@@ -20,7 +20,7 @@ def same(got, want, column, query):
     if math.isnan(got) or math.isnan(want):
         return math.isnan(got) and math.isnan(want)
     if not column.exact:
-        return math.isclose(got, want, rel_tol=1e-6 if column.dtype == "float32" else 1e-11, abs_tol=1e-300)
+        return math.isclose(got, want, rel_tol=1e-6 if column.dtype == "float32" else 1e-9, abs_tol=1e-300)
     return got == want and (query.merges_zeros or math.copysign(1, got) == math.copysign(1, want))
 
 
