@@ -1,15 +1,12 @@
 package exec
 
 import (
-	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/expr"
-	"github.com/tensorql/tensorql/internal/kernel"
 	"github.com/tensorql/tensorql/internal/parallel"
 	"github.com/tensorql/tensorql/internal/plan"
 	"github.com/tensorql/tensorql/internal/view"
@@ -57,21 +54,25 @@ func (r *run) filterBlocks(v *view.View, blocks []view.Block, p predicate, step,
 			pieces, from = append(pieces, piece{i, from, to, false}), to
 		}
 	}
-	masks := make([]column.Bits, r.Threads)
+	type scratch struct {
+		mask column.Bits
+		bitmapMaker
+	}
+	workers := make([]scratch, min(r.Threads, len(pieces)))
 	var found int64
 	done := 0
 	err := parallel.Ordered(r.ctx, r.Threads, len(pieces), func(worker, i int) (*roaring.Bitmap, error) {
-		at, b := pieces[i], blocks[pieces[i].block]
+		at, b, own := pieces[i], blocks[pieces[i].block], &workers[worker]
 		words := int(at.to-at.from+63) / 64
-		masks[worker] = slices.Grow(masks[worker][:0], words)[:words]
-		f := frame{column.Range(b.Start+int64(at.from), b.Start+int64(at.to)), masks[worker], b.Segment}
+		own.mask = slices.Grow(own.mask[:0], words)[:words]
+		f := frame{column.Range(b.Start+int64(at.from), b.Start+int64(at.to)), own.mask, b.Segment}
 		b.Mask(f.alive, at.from, at.to)
 		if !at.settled {
 			if err := v.Use(func() error { return p.narrow(f) }); err != nil {
 				return nil, err
 			}
 		}
-		return bitmapOf(f.alive, at.from), nil
+		return own.bitmapOf(f.alive, at.from)
 	}, func(passed *roaring.Bitmap) error {
 		parts[pieces[done].block].Bits.Or(passed)
 		done++
@@ -84,26 +85,6 @@ func (r *run) filterBlocks(v *view.View, blocks []view.Block, p predicate, step,
 		return nil, err
 	}
 	return v.WithRows(view.NewBitmap(parts)), nil
-}
-
-// bitmapOf returns the set bits of a mask, moved up by offset.
-func bitmapOf(mask column.Bits, offset uint32) *roaring.Bitmap {
-	occupied := column.NewBits(len(mask))
-	kernel.Between64(occupied, mask, 1, math.MaxUint64)
-	if words := occupied.Count(); 4*words < 3*len(mask) || len(mask) < 64 {
-		rows := make([]uint32, 0, 2*words)
-		for i := range occupied.All {
-			for w := mask[i]; w != 0; w &= w - 1 {
-				rows = append(rows, offset+uint32(i<<6+bits.TrailingZeros64(w)))
-			}
-		}
-		return roaring.BitmapOf(rows...)
-	}
-	dense := roaring.FromDense(mask, true)
-	if offset == 0 {
-		return dense
-	}
-	return roaring.AddOffset(dense, offset)
 }
 
 // filterList filters rows that have an order of their own.

@@ -2,6 +2,7 @@ package tensorstore
 
 import (
 	"context"
+	"math/bits"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -11,15 +12,19 @@ import (
 )
 
 const (
-	maxSyncing       = 4         // objects being made durable while the next is written
-	writeBufferBytes = 256 << 10 // smaller blocks are gathered into one write
+	maxSyncing  = 4         // objects being made durable while the next is written
+	directBytes = 512 << 10 // a block from this size on is not copied to a buffer
+	// Linux can cache a file that was written in aligned pieces of this size in huge pages, which scans read faster.
+	maxWriteBytes = 2 << 20
+	maxBuffered   = 64 << 20 // by all of a writer's tensors together
 )
 
 // staging tracks the objects that a writer has made and no commit refers to yet.
 type staging struct {
-	ctx   context.Context
-	store objstore.Store
-	syncs errgroup.Group
+	ctx        context.Context
+	store      objstore.Store
+	syncs      errgroup.Group
+	writeBytes int64
 
 	mu   sync.Mutex // tensors are written side by side
 	open map[*objectWriter]bool
@@ -27,8 +32,9 @@ type staging struct {
 	err  error // of a sync, so that the writer stops early
 }
 
-func newStaging(ctx context.Context, store objstore.Store) *staging {
+func newStaging(ctx context.Context, store objstore.Store, tensors int) *staging {
 	s := &staging{ctx: ctx, store: store, open: map[*objectWriter]bool{}}
+	s.writeBytes = max(64<<10, min(maxWriteBytes, int64(maxBuffered)>>bits.Len(uint(tensors))))
 	s.syncs.SetLimit(maxSyncing)
 	return s
 }
@@ -80,24 +86,35 @@ type objectWriter struct {
 	buffer  []byte
 }
 
-// write adds a block. A large one goes to the store straight from the caller's memory.
+// write adds a block.
 func (w *objectWriter) write(data []byte) (ref, error) {
 	e := extent{offset: w.size, length: len(data), sum: xxh3.Hash(data)}
-	w.size += int64(e.padded())
-	if len(w.buffer)+len(data) > writeBufferBytes {
+	var padding [blockAlign]byte
+	if err := w.append(data); err != nil {
+		return ref{}, err
+	}
+	return ref{w.id, e}, w.append(padding[:e.padded()-e.length])
+}
+
+// append gathers small pieces into writes that end at multiples of the write size. A large one goes straight from the caller's memory.
+func (w *objectWriter) append(data []byte) error {
+	if len(data) >= directBytes {
 		if err := w.flush(); err != nil {
-			return ref{}, err
+			return err
+		}
+		w.size += int64(len(data))
+		return w.upload.Write(data)
+	}
+	for size := w.staging.writeBytes; len(data) > 0; {
+		n := min(len(data), int(size-w.size%size))
+		w.buffer, data = append(w.buffer, data[:n]...), data[n:]
+		if w.size += int64(n); w.size%size == 0 {
+			if err := w.flush(); err != nil {
+				return err
+			}
 		}
 	}
-	if len(data) > writeBufferBytes {
-		if err := w.upload.Write(data); err != nil {
-			return ref{}, err
-		}
-	} else {
-		w.buffer = append(w.buffer, data...)
-	}
-	w.buffer = append(w.buffer, make([]byte, e.padded()-e.length)...)
-	return ref{w.id, e}, nil
+	return nil
 }
 
 func (w *objectWriter) flush() error {

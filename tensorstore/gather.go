@@ -2,6 +2,7 @@ package tensorstore
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/kernel"
@@ -73,9 +74,56 @@ func gatherScalars[T unsigned](c *cursor, rows []int64, dst []T, nulls *column.B
 			}
 			c.bytes += (end - i) * int(p.width)
 		}
+		if end == i+1 && c.leaf.even {
+			end += scalarsInLeaf(c, rows[end:], dst[end:])
+		}
 		i = end
 	}
 	return nil
+}
+
+// scalarsInLeaf reads rows that jump between the mapped pages of an even leaf, for as long as they do, and returns how many.
+func scalarsInLeaf[T unsigned](c *cursor, rows []int64, dst []T) int {
+	l, first, step := c.leaf, c.segment.Start+int64(c.slot.first), uint32(c.leaf.step)
+	for i, row := range rows {
+		at := uint64(row - first)
+		if at >= uint64(c.slot.rows) {
+			return i
+		}
+		k := uint32(at) / step
+		p, start := &l.pages[k], l.mapped[k].Load()
+		if start == nil {
+			return i
+		}
+		data, place := unsafe.Slice(start, p.length), int(uint32(at)-k*step)
+		if p.encoding == encodingPlain {
+			dst[i] = column.As[T](data)[place]
+			c.bytes += c.DType.Size()
+		} else {
+			dst[i] = T(p.base(c.DType) + p.narrowAt(data, place))
+			c.bytes += int(p.width)
+		}
+	}
+	return len(rows)
+}
+
+// samplesInLeaf finds samples of the given size in the mapped pages of an even leaf, for as long as the rows lie there, and returns how many.
+func (c *cursor) samplesInLeaf(rows []int64, size int, pieces [][]byte) int {
+	mapped, first, count, step := c.leaf.mapped, c.segment.Start+int64(c.slot.first), uint64(c.slot.rows), uint32(c.leaf.step)
+	rows = rows[:min(len(rows), len(pieces))]
+	for i, row := range rows {
+		at := uint64(row - first)
+		if at >= count {
+			return i
+		}
+		k := uint32(at) / step
+		start := mapped[k].Load()
+		if start == nil {
+			return i
+		}
+		pieces[i] = unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(start), int(uint32(at)-k*step)*size)), size)
+	}
+	return len(rows)
 }
 
 func (c *cursor) gatherStrings(rows []int64, dst *column.Vector) error {
@@ -110,7 +158,7 @@ func (c *cursor) gatherStrings(rows []int64, dst *column.Vector) error {
 func (c *cursor) gatherSamples(rows []int64, dst *column.Vector) error {
 	c.reserve(dst, len(rows))
 	size := c.DType.Size()
-	var room [128][]byte
+	var room [256][]byte
 	pieces, pending := room[:0], 0
 	flush := func() {
 		if pending > 0 {
@@ -123,8 +171,8 @@ func (c *cursor) gatherSamples(rows []int64, dst *column.Vector) error {
 		}
 		pieces, pending = room[:0], 0
 	}
-	for _, row := range rows {
-		data, at, ok, err := c.locate(row)
+	for i := 0; i < len(rows); i++ {
+		data, at, ok, err := c.locate(rows[i])
 		switch p := c.page; {
 		case err != nil:
 			return err
@@ -141,6 +189,12 @@ func (c *cursor) gatherSamples(rows []int64, dst *column.Vector) error {
 			dst.Push(dst.Len, shape)
 			dst.Len++
 			pieces, pending = append(pieces, piece), pending+len(piece)
+			if c.leaf.even && !dst.Ragged() {
+				n := c.samplesInLeaf(rows[i+1:], len(piece), room[len(pieces):])
+				pieces, pending = room[:len(pieces)+n], pending+n*len(piece)
+				dst.Len += n
+				i += n
+			}
 			if len(pieces) == len(room) {
 				flush()
 			}

@@ -26,7 +26,7 @@ var fileFormats = []string{"", "jpeg", "png", "webp", "gif", "bmp", "tiff"}
 
 // page is a leaf's entry for one decode unit. It holds all about its rows but their elements.
 type page struct {
-	mapped atomic.Pointer[byte] // the first byte, once it has been mapped and verified
+	mapped *atomic.Pointer[byte] // its entry in its leaf's list
 
 	first, rows int // within the segment
 	encoding    encoding

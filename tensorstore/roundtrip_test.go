@@ -141,7 +141,7 @@ func TestFullSizePages(t *testing.T) {
 	for i := range words {
 		words[i] = scalar("word " + strconv.Itoa(rng.IntN(1000))) // codes of two bytes
 	}
-	words[len(words)-1] = scalar(strings.Repeat("long", writeBufferBytes/3)) // written around the buffer
+	words[len(words)-1] = scalar(strings.Repeat("long", directBytes/3)) // written around the buffer
 	want := contents{idRows(0, len(words))[0], words}
 	dir := t.TempDir()
 	d := get(Prepare(ctx, get(objstore.NewDisk(dir)), []column.Field{mixedSchema[0], mixedSchema[3]}, Options{PageRows: 1 << 30, PageBytes: 1 << 20}))

@@ -2,6 +2,7 @@ package tensorstore
 
 import (
 	"context"
+	"slices"
 	"sort"
 	"sync/atomic"
 
@@ -31,6 +32,12 @@ type leaf struct {
 	pages []page
 	step  int // the rows of every page but the last, or 0 if they differ
 	size  int64
+
+	// mapped has the first byte of each page that has been mapped and verified.
+	// It lies apart from the pages so that shuffled reads find it in the processor's cache.
+	mapped []atomic.Pointer[byte]
+	// even means that a row's place is a matter of arithmetic: there is a step, no NULL, and one shape.
+	even bool
 }
 
 func (t *table) decode(r *wire.Reader, rows int) {
@@ -58,13 +65,14 @@ func (t *table) slotOf(row int) *leafSlot {
 
 func (l *leaf) decode(r *wire.Reader, t column.Type, s *leafSlot, chunks int) {
 	l.pages = make([]page, r.Count(16))
+	l.mapped, l.even = make([]atomic.Pointer[byte], len(l.pages)), true
 	first := s.first
 	for i := range l.pages {
 		p := &l.pages[i]
 		if p.decode(r, t, chunks); r.Failed() {
 			return
 		}
-		p.first = first
+		p.first, p.mapped = first, &l.mapped[i]
 		first += p.rows
 		l.size += int64(p.memSize())
 		if i == 0 {
@@ -72,6 +80,7 @@ func (l *leaf) decode(r *wire.Reader, t column.Type, s *leafSlot, chunks int) {
 		} else if l.pages[i-1].rows != l.step || p.rows > l.step {
 			l.step = 0
 		}
+		l.even = l.even && l.step > 0 && p.Nulls == 0 && (t.Rank() == 0 || p.bare() && slices.Equal(p.layout.Shapes, l.pages[0].layout.Shapes))
 	}
 	if first != s.first+s.rows {
 		r.Fail("its pages hold %d rows, not %d", first-s.first, s.rows)

@@ -39,7 +39,7 @@ func (d *Dataset) NewWriter(ctx context.Context) *Writer {
 	base := d.Head()
 	return &Writer{
 		ctx: ctx, dataset: d, base: base, tensors: slices.Clone(base.tensors), classes: map[int]map[string]int{},
-		staging: newStaging(ctx, d.store), id: newID(),
+		staging: newStaging(ctx, d.store, len(base.tensors)), id: newID(),
 	}
 }
 

@@ -1,6 +1,10 @@
 package column
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/tensorql/tensorql/internal/kernel"
+)
 
 // Bits is a dense set of small numbers. Bits past its end count as clear, so nil is the empty set.
 type Bits []uint64
@@ -123,10 +127,7 @@ func (b Bits) AnyIn(from, to int) bool {
 func (b Bits) Keep(at, n int, mask Bits) {
 	i := 0
 	if at&63 == 0 && len(mask) >= n>>6 {
-		words := b[at>>6:][:n>>6]
-		for k, w := range mask[:len(words)] {
-			words[k] &= w
-		}
+		kernel.And(b[at>>6:], mask[:n>>6])
 		i = n &^ 63
 	}
 	for i < n {

@@ -52,3 +52,9 @@ func feistelAVX2(xs []int64, lowKey uint64, highKey uint64, lowBits uint64, high
 
 //go:noescape
 func candidateAVX2(text []byte, n int, mid int, last int, a uint8, b uint8, c uint8) int
+
+//go:noescape
+func andAVX2(dst []uint64, src []uint64)
+
+//go:noescape
+func setBitsAVX2(dst []uint16, mask []uint64, occupied []uint64, first int, most int) int

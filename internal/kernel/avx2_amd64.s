@@ -1334,3 +1334,97 @@ done:
 	MOVQ SI, ret+56(FP)
 	VZEROUPPER
 	RET
+
+// func andAVX2(dst []uint64, src []uint64)
+// Requires: AVX, AVX2
+TEXT ·andAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ src_len+32(FP), DX
+	SUBQ $+8, DX
+	JL   group_end
+
+group:
+	VMOVDQU (CX), Y0
+	VPAND   (AX), Y0, Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(CX), Y0
+	VPAND   32(AX), Y0, Y0
+	VMOVDQU Y0, 32(AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	SUBQ    $+8, DX
+	JGE     group
+
+group_end:
+	ADDQ $+8, DX
+	VZEROUPPER
+	RET
+
+// func setBitsAVX2(dst []uint16, mask []uint64, occupied []uint64, first int, most int) int
+// Requires: BMI, POPCNT
+TEXT ·setBitsAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ mask_base+24(FP), CX
+	MOVQ occupied_base+48(FP), DX
+	MOVQ occupied_len+56(FP), BX
+	MOVQ first+72(FP), SI
+	MOVQ most+80(FP), DI
+	MOVQ AX, R8
+	LEAQ (AX)(DI*2), DI
+	SUBQ $+1, BX
+	JL   group_end
+
+group:
+	MOVQ  (DX), R9
+	TESTQ R9, R9
+	JZ    next
+
+word:
+	TZCNTQ  R9, R11
+	MOVQ    (CX)(R11*8), R10
+	SHLQ    $0x06, R11
+	ADDQ    SI, R11
+	POPCNTQ R10, R12
+	LEAQ    (R8)(R12*2), R12
+
+four:
+	TZCNTQ R10, R13
+	ADDQ   R11, R13
+	MOVW   R13, (R8)
+	BLSRQ  R10, R10
+	TZCNTQ R10, R13
+	ADDQ   R11, R13
+	MOVW   R13, 2(R8)
+	BLSRQ  R10, R10
+	TZCNTQ R10, R13
+	ADDQ   R11, R13
+	MOVW   R13, 4(R8)
+	BLSRQ  R10, R10
+	TZCNTQ R10, R13
+	ADDQ   R11, R13
+	MOVW   R13, 6(R8)
+	BLSRQ  R10, R10
+	LEAQ   8(R8), R8
+	JNZ    four
+	MOVQ   R12, R8
+	CMPQ   R8, DI
+	JA     done
+	BLSRQ  R9, R9
+	JNZ    word
+
+next:
+	ADDQ $+8, DX
+	ADDQ $+512, CX
+	ADDQ $+4096, SI
+	SUBQ $+1, BX
+	JGE  group
+
+group_end:
+	ADDQ $+1, BX
+
+done:
+	SUBQ AX, R8
+	SHRQ $0x01, R8
+	MOVQ R8, ret+88(FP)
+	RET

@@ -25,3 +25,5 @@ func blendAVX2(_, _ []uint8, _ int, _, _ []int32)            { panic(noAVX2) }
 func transposeTileAVX2(_, _ *uint8, _, _ int)                { panic(noAVX2) }
 func feistelAVX2(_ []int64, _, _, _, _, _, _ uint64)         { panic(noAVX2) }
 func candidateAVX2(_ []byte, _, _, _ int, _, _, _ uint8) int { panic(noAVX2) }
+func andAVX2(_, _ []uint64)                                  { panic(noAVX2) }
+func setBitsAVX2(_ []uint16, _, _ []uint64, _, _ int) int    { panic(noAVX2) }

@@ -39,6 +39,8 @@ func main() {
 	transpose()
 	feistel()
 	candidate()
+	and()
+	setBits()
 	build.Generate()
 
 	// When 16 registers are too few, avo silently takes those of AVX-512.
