@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"bytes"
 	"encoding/binary"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -19,9 +20,9 @@ const (
 // bitmapMaker turns masks into Roaring bitmaps. It writes their serialised form for the library to read in place,
 // which is several times quicker than adding values or the library's FromDense.
 type bitmapMaker struct {
-	places     [maxArray + kernel.SetBitsSlack]uint16
-	containers []container
-	body       []byte
+	places       [maxArray + kernel.SetBitsSlack]uint16
+	containers   []container
+	header, body []byte
 }
 
 type container struct {
@@ -46,7 +47,7 @@ func (m *bitmapMaker) bitmapOf(mask column.Bits, offset uint32) (*roaring.Bitmap
 		word, mask = word+n, mask[n:]
 	}
 	header := 8 + 8*len(m.containers)
-	data := binary.LittleEndian.AppendUint32(make([]byte, 0, header+len(m.body)), roaringCookie)
+	data := binary.LittleEndian.AppendUint32(m.header[:0], roaringCookie)
 	data = binary.LittleEndian.AppendUint32(data, uint32(len(m.containers)))
 	for _, c := range m.containers {
 		data = binary.LittleEndian.AppendUint32(data, uint32(c.key|(c.count-1)<<16))
@@ -54,8 +55,9 @@ func (m *bitmapMaker) bitmapOf(mask column.Bits, offset uint32) (*roaring.Bitmap
 	for _, c := range m.containers {
 		data = binary.LittleEndian.AppendUint32(data, uint32(header+c.start))
 	}
+	m.header = data
 	bitmap := roaring.New()
-	_, err := bitmap.FromUnsafeBytes(append(data, m.body...))
+	_, err := bitmap.FromUnsafeBytes(bytes.Join([][]byte{m.header, m.body}, nil)) // which does not clear its memory first
 	return bitmap, err
 }
 

@@ -14,19 +14,19 @@ import (
 )
 
 func (r *run) filter(n *plan.Filter, v *view.View) (*view.View, error) {
-	var used []expr.Expr
+	var used demand
 	p := r.compile(n.Where, v, &used)
 	if n.Limit == 0 {
 		return v.WithRows(view.Span{}), nil
 	}
 	if _, ordered := v.Rows.(view.List); ordered {
-		return r.filterList(v, p, used, n.Limit)
+		return r.filterList(v, p, used.exprs, n.Limit)
 	}
 	blocks, err := v.Blocks(r.ctx)
 	if err != nil {
 		return nil, err
 	}
-	return r.filterBlocks(v, blocks, p, v.Pace(used).MorselRows, n.Limit)
+	return r.filterBlocks(v, blocks, p, min(v.Pace(used.computed).MorselRows, view.MorselRows(used.scanned)), n.Limit)
 }
 
 // piece is rows of one block that a worker takes, counted from the block's start.

@@ -178,7 +178,7 @@ func (j *joiner) accepted(trial pairs) ([]int64, error) {
 	v := j.viewOf(trial)
 	var kept []int64
 	err := v.Use(func() (err error) {
-		kept, err = passing(j.compile(j.node.On, v, new([]expr.Expr)), all)
+		kept, err = passing(j.compile(j.node.On, v, new(demand)), all)
 		return err
 	})
 	return kept, err

@@ -27,8 +27,16 @@ type predicate interface {
 	judge(s *tensorstore.Segment) tensorstore.Verdict
 }
 
-// compile fits p to v. It adds the expressions that it may evaluate, over v's source, to used.
-func (r *run) compile(p plan.Predicate, v *view.View, used *[]expr.Expr) predicate {
+// demand is what a predicate reads.
+type demand struct {
+	exprs []expr.Expr // over the source: all that it may evaluate
+	// On a stored segment, it evaluates only computed, and otherwise scans so many bytes a row.
+	computed []expr.Expr
+	scanned  float64
+}
+
+// compile fits p to v, and adds what it reads to used.
+func (r *run) compile(p plan.Predicate, v *view.View, used *demand) predicate {
 	each := func(parts []plan.Predicate) []predicate {
 		out := make([]predicate, len(parts))
 		for i, part := range parts {
@@ -44,14 +52,21 @@ func (r *run) compile(p plan.Predicate, v *view.View, used *[]expr.Expr) predica
 	}
 	check := p.(*plan.Check)
 	var evaluate allOf
+	var exprs []expr.Expr
 	for _, c := range plan.Checks(check) {
 		e := v.Lower(c.Expr)
-		evaluate, *used = append(evaluate, &computed{r.ctx, v, e[0], c.Negate, v.Pace(e)}), append(*used, e[0])
+		evaluate, exprs = append(evaluate, &computed{r.ctx, v, e[0], c.Negate, v.Pace(e)}), append(exprs, e[0])
 	}
-	if check.Test == nil {
-		return evaluate
+	used.exprs = append(used.exprs, exprs...)
+	var stored *tensorstore.Column
+	if check.Test != nil {
+		stored = v.Stored(v.Lower(check.Column)[0])
 	}
-	stored := v.Stored(v.Lower(check.Column)[0])
+	if stored == nil || check.Test.Loose && !check.OnStrings {
+		used.computed = append(used.computed, exprs...)
+	} else {
+		used.scanned += float64(stored.Summary.Bytes) / float64(max(1, v.Source.Len()))
+	}
 	if stored == nil {
 		return evaluate
 	}

@@ -1,14 +1,10 @@
 package exec
 
 import (
-	"slices"
-
 	"github.com/tensorql/tensorql/exec/internal/sorter"
-	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/expr"
 	"github.com/tensorql/tensorql/internal/plan"
 	"github.com/tensorql/tensorql/internal/view"
-	"github.com/tensorql/tensorql/tensorstore"
 )
 
 func (r *run) sort(n *plan.Sort, v *view.View) (*view.View, error) {
@@ -50,48 +46,4 @@ func (r *run) sort(n *plan.Sort, v *view.View) (*view.View, error) {
 	}
 	r.held += rows.MemSize()
 	return v.WithRows(view.List{List: rows}), nil
-}
-
-// top keeps the best k rows of each worker, and skips the pages whose statistics show that they cannot improve on those.
-func (r *run) top(v *view.View, keys []sorter.Key, exprs []expr.Expr, k int) (*view.View, error) {
-	stored := v.Stored(exprs[0])
-	tops := make([]*sorter.TopK, r.Threads)
-	err := view.Sweep(r.ctx, v, exprs, func(m view.Morsel) (struct{}, error) {
-		if tops[m.Worker] == nil {
-			tops[m.Worker] = sorter.NewTopK(keys, k)
-		}
-		top := tops[m.Worker]
-		return struct{}{}, m.Batches(func(first int64, b *expr.Batch) error {
-			if stored != nil && b.Rows.List == nil && r.prunes() {
-				if hopeless, err := r.cannotEnter(top, stored, b.Rows); hopeless || err != nil {
-					return err
-				}
-			}
-			values, err := b.EvalAll(exprs)
-			if err == nil {
-				top.Add(values, b.Rows, first)
-			}
-			return err
-		})
-	}, func(struct{}) error { return nil })
-	if err != nil {
-		return nil, err
-	}
-	return v.WithRows(view.ListOf(sorter.Merge(slices.DeleteFunc(tops, func(t *sorter.TopK) bool { return t == nil })))), nil
-}
-
-func (r *run) cannotEnter(top *sorter.TopK, stored *tensorstore.Column, rows column.Rows) (bool, error) {
-	keys, nulls, full := top.Candidates()
-	if !full {
-		return false, nil
-	}
-	test := tensorstore.Test{Keys: keys, Null: nulls}
-	for row := rows.From; row < rows.To; {
-		end, stats, err := stored.PageAt(r.ctx, row)
-		if err != nil || test.Judge(stats) != tensorstore.NoRows {
-			return false, err
-		}
-		row = end
-	}
-	return true, nil
 }

@@ -83,26 +83,40 @@ func gatherScalars[T unsigned](c *cursor, rows []int64, dst []T, nulls *column.B
 }
 
 // scalarsInLeaf reads rows that jump between the mapped pages of an even leaf, for as long as they do, and returns how many.
-func scalarsInLeaf[T unsigned](c *cursor, rows []int64, dst []T) int {
-	l, first, step := c.leaf, c.segment.Start+int64(c.slot.first), uint32(c.leaf.step)
+func scalarsInLeaf[T unsigned](c *cursor, rows []int64, dst []T) (n int) {
+	width := int(c.page.width)
+	if c.page.encoding == encodingPlain {
+		width = c.DType.Size()
+	}
+	switch width {
+	case 1:
+		n = storedInLeaf[T, uint8](c, rows, dst)
+	case 2:
+		n = storedInLeaf[T, uint16](c, rows, dst)
+	case 4:
+		n = storedInLeaf[T, uint32](c, rows, dst)
+	case 8:
+		n = storedInLeaf[T, uint64](c, rows, dst)
+	}
+	c.bytes += n * width
+	return n
+}
+
+func storedInLeaf[T, Stored unsigned](c *cursor, rows []int64, dst []T) int {
+	mapped, bases := c.leaf.mapped, c.leaf.bases
+	first, count, step := c.segment.Start+int64(c.slot.first), uint64(c.slot.rows), uint32(c.leaf.step)
+	dst = dst[:len(rows)]
 	for i, row := range rows {
 		at := uint64(row - first)
-		if at >= uint64(c.slot.rows) {
+		if at >= count {
 			return i
 		}
 		k := uint32(at) / step
-		p, start := &l.pages[k], l.mapped[k].Load()
+		start := unsafe.Pointer(mapped[k].Load())
 		if start == nil {
 			return i
 		}
-		data, place := unsafe.Slice(start, p.length), int(uint32(at)-k*step)
-		if p.encoding == encodingPlain {
-			dst[i] = column.As[T](data)[place]
-			c.bytes += c.DType.Size()
-		} else {
-			dst[i] = T(p.base(c.DType) + p.narrowAt(data, place))
-			c.bytes += int(p.width)
-		}
+		dst[i] = T(bases[k] + uint64(*(*Stored)(unsafe.Add(start, uintptr(uint32(at)-k*step)*unsafe.Sizeof(Stored(0))))))
 	}
 	return len(rows)
 }

@@ -1,6 +1,7 @@
 package tensorstore
 
 import (
+	"bytes"
 	"math"
 	"sort"
 
@@ -12,7 +13,15 @@ import (
 const maxRangePasses = 16
 
 // matcher tests the rows of one page after another, reusing its masks.
-type matcher struct{ mask, spare column.Bits }
+type matcher struct {
+	mask, spare column.Bits
+
+	// The last dictionary and its codes that pass, since neighbouring pages often have the same.
+	words    []byte
+	distinct int
+	passing  column.Bits
+	ranges   column.KeySet
+}
 
 // match returns which of rows from..to of the cursor's page pass. Bits past the last row are arbitrary.
 func (m *matcher) match(c *cursor, t *Test, from, to int) (column.Bits, error) {
@@ -58,19 +67,18 @@ func (m *matcher) matchValues(c *cursor, t *Test, data []byte, from, to int) err
 		c.bytes += len(data)
 		m.matchFloats(column.Vector{DType: c.DType, Len: to - from, Data: data}, t.Keys)
 	case p.encoding == encodingDictionary:
-		passing, err := t.Strings(column.OfStrings(c.DType, p.dictionary(data).slice(0, p.distinct)))
-		if err != nil {
+		if err := m.testDictionary(c, t, data); err != nil {
 			return err
 		}
 		c.bytes += (to-from)*int(p.width) + len(data) - p.codeBytes()
-		m.matchCodes(data[from*int(p.width):to*int(p.width)], p.width, to-from, passing)
+		m.matchCodes(data[from*int(p.width):to*int(p.width)], p.width, to-from)
 	case t.Substring != "":
 		block := openStrings(data, p.rows)
 		c.bytes += block.start(to) - block.start(from)
 		m.search(block, from, to, column.StringBytes(t.Substring))
 	default:
-		v, bytes := p.slice(data, c.DType, from, to)
-		c.bytes += bytes
+		v, size := p.slice(data, c.DType, from, to)
+		c.bytes += size
 		passing, err := t.Strings(v)
 		clear(m.mask[copy(m.mask, passing):])
 		return err
@@ -129,21 +137,32 @@ func (m *matcher) matchNarrow(data []byte, width uint8, n int, keys column.KeySe
 	})
 }
 
-func (m *matcher) matchCodes(codes []byte, width uint8, n int, passing column.Bits) {
-	var keys column.KeySet
-	for code := range passing.All {
-		if last := len(keys) - 1; last >= 0 && keys[last].Hi+1 == uint64(code) {
-			keys[last].Hi++
+func (m *matcher) testDictionary(c *cursor, t *Test, data []byte) (err error) {
+	p := c.page
+	if p.distinct == m.distinct && bytes.Equal(data[p.codeBytes():], m.words) {
+		return nil
+	}
+	if m.passing, err = t.Strings(column.OfStrings(c.DType, p.dictionary(data).slice(0, p.distinct))); err != nil {
+		return err
+	}
+	m.words, m.distinct, m.ranges = data[p.codeBytes():], p.distinct, m.ranges[:0]
+	for code := range m.passing.All {
+		if last := len(m.ranges) - 1; last >= 0 && m.ranges[last].Hi+1 == uint64(code) {
+			m.ranges[last].Hi++
 		} else {
-			keys = append(keys, column.KeyRange{Lo: uint64(code), Hi: uint64(code)})
+			m.ranges = append(m.ranges, column.KeyRange{Lo: uint64(code), Hi: uint64(code)})
 		}
 	}
-	if len(keys) > maxRangePasses {
+	return nil
+}
+
+func (m *matcher) matchCodes(codes []byte, width uint8, n int) {
+	if len(m.ranges) > maxRangePasses {
 		p := page{width: width}
-		m.each(n, func(row int) bool { return passing.Get(int(p.narrowAt(codes, row))) })
+		m.each(n, func(row int) bool { return m.passing.Get(int(p.narrowAt(codes, row))) })
 		return
 	}
-	m.matchNarrow(codes, width, n, keys, allKeys)
+	m.matchNarrow(codes, width, n, m.ranges, allKeys)
 }
 
 var numberKeys = column.KeyRange{Lo: column.FloatKey(math.Inf(-1)), Hi: column.FloatKey(math.Inf(1))}

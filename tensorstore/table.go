@@ -36,8 +36,9 @@ type leaf struct {
 	// mapped has the first byte of each page that has been mapped and verified.
 	// It lies apart from the pages so that shuffled reads find it in the processor's cache.
 	mapped []atomic.Pointer[byte]
-	// even means that a row's place is a matter of arithmetic: there is a step, no NULL, and one shape.
-	even bool
+	// even means that a row's place is a matter of arithmetic: there is a step, no NULL, and one shape or width.
+	even  bool
+	bases []uint64 // what to add to the stored scalars of each page
 }
 
 func (t *table) decode(r *wire.Reader, rows int) {
@@ -65,7 +66,7 @@ func (t *table) slotOf(row int) *leafSlot {
 
 func (l *leaf) decode(r *wire.Reader, t column.Type, s *leafSlot, chunks int) {
 	l.pages = make([]page, r.Count(16))
-	l.mapped, l.even = make([]atomic.Pointer[byte], len(l.pages)), true
+	l.mapped, l.bases, l.even = make([]atomic.Pointer[byte], len(l.pages)), make([]uint64, len(l.pages)), true
 	first := s.first
 	for i := range l.pages {
 		p := &l.pages[i]
@@ -80,7 +81,11 @@ func (l *leaf) decode(r *wire.Reader, t column.Type, s *leafSlot, chunks int) {
 		} else if l.pages[i-1].rows != l.step || p.rows > l.step {
 			l.step = 0
 		}
-		l.even = l.even && l.step > 0 && p.Nulls == 0 && (t.Rank() == 0 || p.bare() && slices.Equal(p.layout.Shapes, l.pages[0].layout.Shapes))
+		alike := p.width == l.pages[0].width && slices.Equal(p.layout.Shapes, l.pages[0].layout.Shapes)
+		l.even = l.even && l.step > 0 && p.Nulls == 0 && alike && (t.Rank() == 0 || p.bare())
+		if p.encoding == encodingNarrow {
+			l.bases[i] = p.base(t.DType)
+		}
 	}
 	if first != s.first+s.rows {
 		r.Fail("its pages hold %d rows, not %d", first-s.first, s.rows)

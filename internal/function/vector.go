@@ -116,6 +116,9 @@ func bindCosine(c *call) (Bound, error) {
 		out := column.New(column.Float64, n)
 		out.Nulls = holedRows(n, a, b)
 		results, cosine := column.As[float64](out.Data), cosiner(a.Elems, b.Elems)
+		if out.Nulls == nil && cosinesWithConstant(results, a, b) {
+			return out, nil
+		}
 		return fill(out, func(row int) error {
 			i, end := span(a, row)
 			j, otherEnd := span(b, row)
@@ -129,6 +132,25 @@ func bindCosine(c *call) (Bound, error) {
 			return nil
 		})
 	}}, nil
+}
+
+// cosinesWithConstant scans float32 rows of one shape at memory speed. It reports false if some row needs more care.
+func cosinesWithConstant(results []float64, a, b *column.Vector) bool {
+	n := len(results)
+	if a.DType != column.Float32 || a.Ragged() || a.Len != n || b.Len != 1 || a.Elems.Len != n*b.Elems.Len || b.Elems.Len > singleBlock {
+		return false
+	}
+	query, sums := values[float32](b.Elems), make([]float32, 2*n)
+	_, bb := dotAndNorm(query, query)
+	kernel.DotNormRowsF32(sums[:n], sums[n:], values[float32](a.Elems), query)
+	for row := range results {
+		dot, aa := float64(sums[row]), float64(sums[n+row])
+		if !trustworthy(aa) || !trustworthy(bb) {
+			return false
+		}
+		results[row] = min(max(dot/math.Sqrt(aa*bb), -1), 1)
+	}
+	return true
 }
 
 // cosiner is like [dotter]. Its result is undefined, and given as 0, for a zero vector.

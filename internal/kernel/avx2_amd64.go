@@ -24,6 +24,9 @@ func betweenF64AVX2(mask []uint64, v []float64, lo float64, hi float64)
 func sumRowsAVX2(dst []uint64, v []uint8, width int)
 
 //go:noescape
+func sumRowStreamsAVX2(dst []uint64, v []uint8, width int)
+
+//go:noescape
 func minMaxAVX2(v []uint8) (lo uint8, hi uint8)
 
 //go:noescape
@@ -34,6 +37,9 @@ func dotAVX2(a []float32, b []float32) (dot float32)
 
 //go:noescape
 func dotNormAVX2(a []float32, b []float32) (dot float32, aa float32)
+
+//go:noescape
+func dotNormPairAVX2(a []float32, other []float32, b []float32) (dot float32, aa float32, otherDot float32, otherAA float32)
 
 //go:noescape
 func squaredL2AVX2(a []float32, b []float32) (sum float32)

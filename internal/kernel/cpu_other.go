@@ -27,3 +27,5 @@ func feistelAVX2(_ []int64, _, _, _, _, _, _ uint64)         { panic(noAVX2) }
 func candidateAVX2(_ []byte, _, _, _ int, _, _, _ uint8) int { panic(noAVX2) }
 func andAVX2(_, _ []uint64)                                  { panic(noAVX2) }
 func setBitsAVX2(_ []uint16, _, _ []uint64, _, _ int) int    { panic(noAVX2) }
+func sumRowStreamsAVX2([]uint64, []uint8, int)               { panic(noAVX2) }
+func dotNormPairAVX2(_, _, _ []float32) (_, _, _, _ float32) { panic(noAVX2) }

@@ -7,7 +7,10 @@ package kernel
 
 import "os"
 
-const vectorBytes = 32 // in an AVX2 register
+const (
+	vectorBytes = 32 // in an AVX2 register
+	streams     = 4  // places that a long scan reads at once
+)
 
 // useAVX2 is set once at start-up. Only tests change it.
 var useAVX2 = hasAVX2() && os.Getenv("TQL_SIMD") != "off"

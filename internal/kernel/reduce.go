@@ -20,7 +20,9 @@ func SumRowsU8(dst []uint64, v []uint8, width int) {
 	}
 	dst = dst[:len(v)/width]
 	if useAVX2 && width >= vectorBytes {
-		sumRowsAVX2(dst, v, width)
+		sumRowStreamsAVX2(dst, v, width)
+		done := len(dst) - len(dst)%streams
+		sumRowsAVX2(dst[done:], v[done*width:], width)
 		return
 	}
 	for i := range dst {

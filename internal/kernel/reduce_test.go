@@ -102,3 +102,19 @@ func TestFloatTwinsGiveTheSameBits(t *testing.T) {
 		}
 	}
 }
+
+func TestDotNormRowsEqualsEachRow(t *testing.T) {
+	eachTwin(t, func(t *testing.T, s *source) {
+		for range trials {
+			n, width := s.IntN(12), s.IntN(20)*[]int{1, 8}[s.IntN(2)]
+			rows, b := values(s, n*width, s.Float32), values(s, width, s.Float32)
+			dots, norms := make([]float32, n), make([]float32, n)
+			DotNormRowsF32(dots, norms, rows, b)
+			for i := range n {
+				if dot, aa := DotNormF32(rows[i*width:][:width], b); dot != dots[i] || aa != norms[i] {
+					t.Fatalf("row %d of %d, each of %d, differs", i, n, width)
+				}
+			}
+		}
+	})
+}

@@ -1,11 +1,11 @@
 package kernel
 
-// Both twins add term i to lane i mod 32 for the whole groups of 8, fold the lanes, and then add the
+// Both twins add term i to lane i mod 16 for the whole groups of 8, fold the lanes, and then add the
 // last few terms. Each product is converted explicitly, which stops Go from fusing it with the addition.
 //
 // Only a is prefetched, so a should be the stored row and b the query.
 const (
-	floatLanes = 32
+	floatLanes = 16
 	floatGroup = 8
 )
 
@@ -42,6 +42,22 @@ func DotNormF32(a, b []float32) (dot, aa float32) {
 		aa += float32(a[i] * a[i])
 	}
 	return dot, aa
+}
+
+// DotNormRowsF32 writes what DotNormF32(row, b) returns for each of len(dots) rows that lie end to end.
+// It reads the two halves of the rows side by side, which memory serves faster.
+func DotNormRowsF32(dots, norms, rows, b []float32) {
+	row := func(i int) []float32 { return rows[i*len(b):][:len(b)] }
+	half := 0
+	if useAVX2 && len(b)%floatGroup == 0 {
+		half = len(dots) / 2
+	}
+	for i := range half {
+		dots[i], norms[i], dots[half+i], norms[half+i] = dotNormPairAVX2(row(i), row(half+i), b)
+	}
+	for i := 2 * half; i < len(dots); i++ {
+		dots[i], norms[i] = DotNormF32(row(i), b)
+	}
 }
 
 // SquaredL2F32 returns the squared distance between a and b. The lengths must be equal.

@@ -16,7 +16,7 @@ const (
 	morselBytes   = 2 << 20
 	maxMorselRows = 1 << 18
 	batchBytes    = 1 << 20
-	maxBatchRows  = 1 << 12
+	maxBatchRows  = 1 << 14
 )
 
 // Pace is how to cut rows for some expressions.
@@ -27,13 +27,17 @@ type Pace struct {
 	paged *tensorstore.Column // the largest column, which batches are cut to read in place
 }
 
+// MorselRows is the size of a morsel of rows that take so many bytes each. It is a power of two.
+func MorselRows(rowBytes float64) int64 { return rowsIn(morselBytes, rowBytes, maxMorselRows) }
+
+func rowsIn(bytes, rowBytes float64, most int64) int64 {
+	return min(most, 1<<(bits.Len64(uint64(max(1, bytes/max(1, rowBytes))))-1))
+}
+
 // Pace works out the sizes for expressions over the source.
 func (v *View) Pace(exprs []expr.Expr) *Pace {
 	cost := v.cost(exprs)
-	rows := func(bytes float64, most int64) int64 {
-		return min(most, 1<<(bits.Len64(uint64(max(1, bytes/cost)))-1))
-	}
-	p := &Pace{MorselRows: rows(morselBytes, maxMorselRows), BatchRows: rows(batchBytes, maxBatchRows), view: v}
+	p := &Pace{MorselRows: MorselRows(cost), BatchRows: rowsIn(batchBytes, cost, maxBatchRows), view: v}
 	for _, c := range expr.Columns(true, exprs...) {
 		if stored := v.Stored(c); stored != nil && stored.Rank() > 0 && !stored.Encoded && v.Source.RowBytes(c.Index) > cost/2 {
 			p.paged = stored

@@ -18,6 +18,7 @@ type TopK struct {
 	keys []Key
 	k    int
 	held heap[entry] // the last in sorted order is on top
+	bar  *value      // if set, k rows are known to have a first key at least as good
 
 	encoder encoder
 	sieve   sieve
@@ -63,6 +64,20 @@ func NewTopK(keys []Key, k int) *TopK {
 	return &TopK{keys: slices.Clone(keys), k: k, held: heap[entry]{before: entry.after}}
 }
 
+// Bar tells it, before any Add, that the input has k rows whose first key is this column key or a better one.
+func (t *TopK) Bar(key uint64) { t.bar = &value{key: key} }
+
+// bound returns the first key that a row must at least have, if one is known.
+func (t *TopK) bound() (value, bool) {
+	switch {
+	case t.k > 0 && len(t.held.items) == t.k:
+		return t.held.items[0].first, true
+	case t.bar != nil:
+		return *t.bar, true
+	}
+	return value{}, false
+}
+
 // Add shows it a batch, as for [Sorter.Encode], and copies what it keeps. Among equal keys the batch with the
 // lower first wins, so first may be a batch's number or the place of its first row.
 func (t *TopK) Add(keys []*column.Vector, rows column.Rows, first int64) {
@@ -72,7 +87,7 @@ func (t *TopK) Add(keys []*column.Vector, rows column.Rows, first int64) {
 	}
 	keys = expand(t.keys, keys, n)
 	// The end goes first. If the input runs against the order asked for, that bars all the rest.
-	if end := max(t.k, 64); end < n {
+	if end := max(t.k, 64); end < n && t.bar == nil {
 		t.addPart(keys, rows, first, n-end, n)
 		n -= end
 	}
@@ -83,15 +98,14 @@ func (t *TopK) Add(keys []*column.Vector, rows column.Rows, first int64) {
 
 func (t *TopK) addPart(keys []*column.Vector, rows column.Rows, batch int64, from, to int) {
 	t.passed = t.passed[:0]
-	if len(t.held.items) < t.k {
+	if last, known := t.bound(); !known {
 		for i := from; i < to; i++ {
 			t.passed = append(t.passed, i)
 		}
 	} else {
-		last := t.held.items[0]
 		// A tie on the first key can still win on another key, or by coming earlier.
-		ties := len(t.keys) > 1 || (place{batch, from}).compare(last.place) < 0
-		for i := range t.sieve.pass(t.keys[0], keys[0].Slice(from, to), last.first, ties).All {
+		ties := len(t.keys) > 1 || len(t.held.items) < t.k || (place{batch, from}).compare(t.held.items[0].place) < 0
+		for i := range t.sieve.pass(t.keys[0], keys[0].Slice(from, to), last, ties).All {
 			t.passed = append(t.passed, from+i)
 		}
 	}
@@ -135,12 +149,13 @@ func (t *TopK) offer(keys []*column.Vector, rows column.Rows, batch int64, index
 
 // Candidates returns the values of the first key, as column keys, that could still enter, and whether NULL could.
 // Ties with the last row held are included, so the answer holds for any worker's rows.
-// It is not ok until k rows are held, or if the first key is a string.
+// It is not ok until k rows are held or there is a bar, or if the first key is a string.
 func (t *TopK) Candidates() (keys column.KeySet, nulls, ok bool) {
-	if t.k <= 0 || len(t.held.items) < t.k || t.keys[0].DType.IsString() {
+	key := t.keys[0]
+	last, known := t.bound()
+	if !known || key.DType.IsString() {
 		return nil, false, false
 	}
-	key, last := t.keys[0], t.held.items[0].first
 	return column.NewKeySet(key.keysBefore(last, true)), key.nullBefore(last, true), true
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math/bits"
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -67,28 +68,42 @@ func scanToMask(size int, invert bool, test func(operand.Mem) reg.VecVirtual) {
 	mask, v, n := base("mask"), base("v"), length("v")
 
 	// narrow tests some vectors and packs the results, in order, into one.
-	var narrow func(offset, vectors int) reg.VecVirtual
-	narrow = func(offset, vectors int) reg.VecVirtual {
+	var narrow func(from operand.Mem, vectors int) reg.VecVirtual
+	narrow = func(from operand.Mem, vectors int) reg.VecVirtual {
 		if vectors == 1 {
-			return test(at(v, offset))
+			return test(from)
 		}
-		a, b := narrow(offset, vectors/2), narrow(offset+vectors/2*vector, vectors/2)
+		a, b := narrow(from, vectors/2), narrow(from.Offset(vectors/2*vector), vectors/2)
 		build.VPACKSSWB(b, a, a)
 		build.VPERMQ(operand.U8(0xd8), a, a) // packing interleaves the 128-bit halves
 		return a
 	}
-
-	repeat("word", n, 64, func() {
-		prefetch(v, 64*size)
+	scanWord := func(from, to operand.Mem) {
 		word, high := build.GP64(), build.GP64()
-		build.VPMOVMSKB(narrow(0, size), word.As32())
-		build.VPMOVMSKB(narrow(size*vector, size), high.As32())
+		build.VPMOVMSKB(narrow(from, size), word.As32())
+		build.VPMOVMSKB(narrow(from.Offset(size*vector), size), high.As32())
 		build.SHLQ(operand.U8(32), high)
 		build.ORQ(high, word)
 		if invert {
 			build.NOTQ(word)
 		}
-		build.MOVQ(word, at(mask, 0))
+		build.MOVQ(word, to)
+	}
+
+	words := clone(n) // in each stream
+	build.SHRQ(operand.U8(bits.TrailingZeros(64*streams)), words)
+	from, to := split(v, words, 64*size), split(mask, words, 8)
+	repeat("words", n, 64*streams, func() {
+		for i := range streams {
+			scanWord(from[i], to[i])
+		}
+		advance(mask, 8)
+		advance(v, 64*size)
+	})
+	build.LEAQ(from[streams-1], v)
+	build.LEAQ(to[streams-1], mask)
+	repeat("word", n, 64, func() {
+		scanWord(at(v, 0), at(mask, 0))
 		advance(mask, 8)
 		advance(v, 64*size)
 	})

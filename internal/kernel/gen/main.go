@@ -21,6 +21,9 @@ const (
 	cacheLine = 64
 	// ahead is how far a scan prefetches. On Zen 3 this gains 4%, and 2048 or more loses 8%.
 	ahead = 512
+	// streams is how many places in its input a long scan reads at once. One core fetches from memory
+	// up to 1.6 times as fast from four as from one, because the hardware prefetches for each.
+	streams = 4
 )
 
 func main() {
@@ -114,4 +117,12 @@ func prefetch(p reg.Register, n int) {
 	for i := 0; i < n; i += cacheLine {
 		build.PREFETCHT0(at(p, ahead+i))
 	}
+}
+
+// split returns where each stream is when the first is at p, if each covers count items of the given size.
+func split(p, count reg.Register, size int) [streams]operand.Mem {
+	gap, three := build.GP64(), build.GP64()
+	build.IMUL3Q(operand.U32(size), count, gap)
+	build.LEAQ(operand.Mem{Base: gap, Index: gap, Scale: 2}, three)
+	return [streams]operand.Mem{at(p, 0), indexed(p, gap), {Base: p, Index: gap, Scale: 2}, indexed(p, three)}
 }

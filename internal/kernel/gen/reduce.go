@@ -1,56 +1,70 @@
 package main
 
 import (
+	"math/bits"
+
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
 // sumRows needs rows of at least one vector: it reads each row's last 32 bytes and masks off those already counted.
+// Each stream takes an equal share of dst, and the rows left over are not summed.
 func sumRows() {
 	ramp := build.GLOBL("zerosThenOnes", build.RODATA|build.NOPTR)
 	for i, word := range []uint64{0, 0, 0, 0, 1<<64 - 1, 1<<64 - 1, 1<<64 - 1, 1<<64 - 1} {
 		build.DATA(8*i, operand.U64(word))
 	}
+	sumRowsIn("sumRowsAVX2", 1, ramp)
+	sumRowsIn("sumRowStreamsAVX2", streams, ramp)
+}
 
-	function("sumRowsAVX2", "func(dst []uint64, v []uint8, width int)")
+func sumRowsIn(name string, count int, ramp operand.Mem) {
+	function(name, "func(dst []uint64, v []uint8, width int)")
 	dst, rows, v, width := base("dst"), length("dst"), base("v"), param("width")
 	zero, keep, table, rest := zeros(1)[0], build.YMM(), build.GP64(), clone(width)
 	build.ANDQ(operand.U8(vector-1), rest)
 	build.LEAQ(ramp, table)
 	build.VMOVDQU(indexed(table, rest), keep)
 
+	from, to := []operand.Mem{at(v, 0)}, []operand.Mem{at(dst, 0)}
+	if count > 1 {
+		build.SHRQ(operand.U8(bits.TrailingZeros(streams)), rows)
+		bytes := clone(rows)
+		build.IMULQ(width, bytes)
+		sources, results := split(v, bytes, 1), split(dst, rows, 8)
+		from, to = sources[:], results[:]
+	}
 	repeat("row", rows, 1, func() {
-		sum := build.YMM()
-		build.VPAND(indexed(v, width).Offset(-vector), keep, sum)
-		build.VPSADBW(zero, sum, sum)
-		take := func(offset int) reg.VecVirtual {
-			y := build.YMM()
-			build.VPSADBW(at(v, offset), zero, y)
-			return y
+		sums := zeros(count)
+		take := func(vectors int) func() {
+			return func() {
+				for i, sum := range sums {
+					for k := range vectors {
+						y := build.YMM()
+						build.VPSADBW(from[i].Offset(k*vector), zero, y)
+						build.VPADDQ(y, sum, sum)
+					}
+				}
+				advance(v, vectors*vector)
+			}
 		}
 		n := clone(width)
-		repeat("four", n, 4*vector, func() {
-			prefetch(v, 4*vector)
-			for i := 0; i < 4; i += 2 {
-				a, b := take(i*vector), take((i+1)*vector)
-				build.VPADDQ(b, a, a)
-				build.VPADDQ(a, sum, sum)
-			}
-			advance(v, 4*vector)
-		})
-		repeat("one", n, vector, func() {
-			prefetch(v, vector)
-			build.VPADDQ(take(0), sum, sum)
-			advance(v, vector)
-		})
+		repeat("many", n, max(2, 4/count)*vector, take(max(2, 4/count)))
+		repeat("one", n, vector, take(1))
 		build.ADDQ(n, v)
 
-		x := upper(sum)
-		build.VPADDQ(sum.AsX(), x, x)
-		build.VPSRLDQ(operand.U8(8), x, sum.AsX())
-		build.VPADDQ(sum.AsX(), x, x)
-		build.VMOVQ(x, at(dst, 0))
+		for i, sum := range sums {
+			y := build.YMM()
+			build.VPAND(from[i].Offset(-vector), keep, y)
+			build.VPSADBW(zero, y, y)
+			build.VPADDQ(y, sum, sum)
+			x := upper(sum)
+			build.VPADDQ(sum.AsX(), x, x)
+			build.VPSRLDQ(operand.U8(8), x, sum.AsX())
+			build.VPADDQ(sum.AsX(), x, x)
+			build.VMOVQ(x, to[i])
+		}
 		advance(dst, 8)
 	})
 	leave()
@@ -111,11 +125,13 @@ func sumFloats() {
 	leave()
 }
 
-// fold adds the upper half of the lanes of four registers to the lower half until one lane is left.
+// fold adds the upper half of the lanes of some registers to the lower half until one lane is left.
 func fold(sums []reg.VecVirtual, size int, add instruction) reg.VecVirtual {
-	add(sums[2], sums[0], sums[0])
-	add(sums[3], sums[1], sums[1])
-	add(sums[1], sums[0], sums[0])
+	for half := len(sums) / 2; half > 0; half /= 2 {
+		for i := range half {
+			add(sums[half+i], sums[i], sums[i])
+		}
+	}
 	x, shifted := upper(sums[0]), build.XMM()
 	add(sums[0].AsX(), x, x)
 	for bytes := 8; bytes >= size; bytes /= 2 {

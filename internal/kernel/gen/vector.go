@@ -19,44 +19,51 @@ func products() {
 		build.VSUBPS(b, a, out)
 		build.VMULPS(out, out, out)
 	}
-	sumTerms("dotAVX2", []string{"dot"}, ab)
-	sumTerms("dotNormAVX2", []string{"dot", "aa"}, ab, aa)
-	sumTerms("squaredL2AVX2", []string{"sum"}, gap)
+	sumTerms("dotAVX2", []string{"dot"}, 1, ab)
+	sumTerms("dotNormAVX2", []string{"dot", "aa"}, 1, ab, aa)
+	sumTerms("dotNormPairAVX2", []string{"dot", "aa", "otherDot", "otherAA"}, 2, ab, aa)
+	sumTerms("squaredL2AVX2", []string{"sum"}, 1, gap)
 }
 
-// sumTerms covers the whole groups of 8 in a. Value i goes to lane i mod 32.
-func sumTerms(name string, results []string, terms ...term) {
-	function(name, "func(a, b []float32) ("+strings.Join(results, ", ")+" float32)")
-	a, b, n := base("a"), base("b"), length("a")
-	sums := make([][]reg.VecVirtual, len(terms))
-	for t := range terms {
-		sums[t] = zeros(4)
+// sumTerms covers the whole groups of 8 in a, and in other if there are two rows. Value i goes to lane i mod 16.
+func sumTerms(name string, results []string, rows int, terms ...term) {
+	inputs := []string{"a", "other"}[:rows]
+	function(name, "func("+strings.Join(inputs, ", ")+", b []float32) ("+strings.Join(results, ", ")+" float32)")
+	b, n := base("b"), length("a")
+	var from []reg.Register
+	for _, input := range inputs {
+		from = append(from, base(input))
+	}
+	sums := make([][]reg.VecVirtual, len(results))
+	for r := range sums {
+		sums[r] = zeros(2)
 	}
 	take := func(i int) {
-		y := build.YMM()
-		build.VMOVUPS(at(a, i*vector), y)
-		for t, compute := range terms {
-			out := build.YMM()
-			compute(y, at(b, i*vector), out)
-			build.VADDPS(out, sums[t][i], sums[t][i])
+		for row, a := range from {
+			y := build.YMM()
+			build.VMOVUPS(at(a, i*vector), y)
+			for t, compute := range terms {
+				out, sum := build.YMM(), sums[row*len(terms)+t][i]
+				compute(y, at(b, i*vector), out)
+				build.VADDPS(out, sum, sum)
+			}
 		}
 	}
-	repeat("four", n, 32, func() {
-		prefetch(a, 4*vector)
-		for i := range 4 {
-			take(i)
+	repeat("two", n, 16, func() {
+		take(0)
+		take(1)
+		for _, a := range from {
+			prefetch(a, 2*vector)
+			advance(a, 2*vector)
 		}
-		advance(a, 4*vector)
-		advance(b, 4*vector)
+		advance(b, 2*vector)
 	})
-	for i := range 3 {
-		build.CMPQ(n, operand.U8(8*(i+1)))
-		build.JL(operand.LabelRef("fold"))
-		take(i)
-	}
+	build.CMPQ(n, operand.U8(8))
+	build.JL(operand.LabelRef("fold"))
+	take(0)
 	build.Label("fold")
-	for t, result := range results {
-		build.Store(fold(sums[t], 4, build.VADDPS), build.Return(result))
+	for r, result := range results {
+		build.Store(fold(sums[r], 4, build.VADDPS), build.Return(result))
 	}
 	leave()
 }
