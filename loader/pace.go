@@ -9,7 +9,7 @@ const (
 	prefetchBytes = 256 << 20
 	minAhead      = 2
 	// piecesAhead for each worker keep it busy, and are few enough for small batches to stay in cache.
-	piecesAhead = 4
+	piecesAhead = 2
 )
 
 // pace is how the work of an epoch is cut up, and how far it runs ahead.
