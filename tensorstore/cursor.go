@@ -11,6 +11,10 @@ import (
 	"github.com/tensorql/tensorql/internal/column"
 )
 
+// maxDenseBytes is the size up to which a tensor's samples are read from disk in large pieces, as scalars always are.
+// A larger one may not stay in memory, and the loader's blocks would then be read several times over.
+const maxDenseBytes = 1 << 30
+
 // cursor finds and loads the pages of one column during one call. It remembers where it was,
 // so nearby rows cost no search.
 type cursor struct {
@@ -102,7 +106,7 @@ func (c *cursor) load() ([]byte, error) {
 	var err error
 	// A lone file is copied for its decoder anyway, and reading it keeps it out of the process's resident size.
 	if d.mapper != nil && !p.loneFile() {
-		if object, err = d.mapper.Map(key); err != nil {
+		if object, err = d.mapper.Map(key, c.Rank() == 0 || c.Summary.Bytes <= maxDenseBytes); err != nil {
 			return nil, d.readError(key, err)
 		}
 	}

@@ -16,14 +16,14 @@ func TestMap(t *testing.T) {
 	d := newDisk(t)
 	expect(t, d.Put(t.Context(), "a/x", []byte("mapped")), nil)
 	expect(t, d.Put(t.Context(), "a/empty", nil), nil)
-	_, err := d.Map("a/missing")
+	_, err := d.Map("a/missing", true)
 	expect(t, err, fs.ErrNotExist)
-	if data, err := d.Map("a/empty"); data != nil || err != nil {
+	if data, err := d.Map("a/empty", true); data != nil || err != nil {
 		t.Errorf("an empty file maps as %v, %v", data, err)
 	}
-	data, err := d.Map("a/x")
+	data, err := d.Map("a/x", true)
 	expect(t, err, nil)
-	if again, _ := d.Map("a/x"); string(data) != "mapped" || &again[0] != &data[0] {
+	if again, _ := d.Map("a/x", true); string(data) != "mapped" || &again[0] != &data[0] {
 		t.Errorf("got %q, and then another mapping", data)
 	}
 	start := reflect.ValueOf(data).Pointer()
@@ -43,7 +43,7 @@ func TestPipeIsRefusedWithoutWaiting(t *testing.T) {
 	expect(t, d.Put(t.Context(), "a/x", nil), nil)
 	expect(t, unix.Mkfifo(d.path("a/pipe"), 0o666), nil)
 	_, getErr := d.Get(t.Context(), "a/pipe")
-	_, mapErr := d.Map("a/pipe")
+	_, mapErr := d.Map("a/pipe", true)
 	for _, err := range []error{getErr, mapErr, d.ReadAt(t.Context(), "a/pipe", make([]byte, 1), 0)} {
 		if !strings.Contains(fmt.Sprint(err), "not a regular file") {
 			t.Errorf("got %v", err)

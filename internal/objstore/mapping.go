@@ -15,7 +15,7 @@ type mappings struct {
 }
 
 // Map implements [Mapper].
-func (d *Disk) Map(key string) ([]byte, error) {
+func (d *Disk) Map(key string, dense bool) ([]byte, error) {
 	d.lock.RLock()
 	data, ok := d.byKey[key]
 	full := len(d.byKey) >= maxMappings
@@ -35,7 +35,9 @@ func (d *Disk) Map(key string) ([]byte, error) {
 		if d.byKey == nil {
 			d.byKey = map[string][]byte{}
 		}
-		data = mapFile(f, size)
+		if data = mapFile(f, size); dense && data != nil {
+			adviseHuge(data)
+		}
 		d.byKey[key] = data
 	}
 	return data, nil

@@ -45,7 +45,8 @@ type Upload interface {
 // Mapper is a [Store] whose objects can be read in place.
 type Mapper interface {
 	// Map returns a whole object, valid until Close, or nil if the caller should use ReadAt.
-	Map(key string) ([]byte, error)
+	// With dense set, a touch may read megabytes around it, for faster access afterwards.
+	Map(key string, dense bool) ([]byte, error)
 	// KeyAt names the mapped object that holds an address.
 	KeyAt(addr uintptr) (key string, ok bool)
 }
