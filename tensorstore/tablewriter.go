@@ -7,8 +7,10 @@ import (
 	"github.com/tensorql/tensorql/tensorstore/internal/wire"
 )
 
-// maxLeafPages bounds the memory of a decoded leaf.
-const maxLeafPages = 1024
+const (
+	maxLeafPages = 1024 // bounds the memory of a decoded leaf
+	largeShare   = 8    // a sample of a page's size over this has a page to itself
+)
 
 // tableWriter writes one tensor of one segment: its pages, then the leaves and root that list them.
 type tableWriter struct {
@@ -68,7 +70,7 @@ func (w *tableWriter) appendSample(v *column.Vector, row int) error {
 	switch size := sampleBytes(v, row); {
 	case v.Nulls.Get(row):
 		w.pending.AppendNull()
-	case size >= w.options.PageBytes/8:
+	case size >= w.options.PageBytes/largeShare:
 		// Reading a large sample must not cost its neighbours' bytes.
 		if err := w.flush(); err != nil {
 			return err

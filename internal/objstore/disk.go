@@ -19,6 +19,7 @@ import (
 type Disk struct {
 	name, root string
 	mappings
+	openFiles
 
 	mu      sync.Mutex
 	created []string // folders that this store made, parents first
@@ -76,15 +77,13 @@ func (d *Disk) ReadAt(ctx context.Context, key string, p []byte, offset int64) e
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	f, _, err := d.open(key)
-	if err != nil {
+	return d.withFile(key, func(f *os.File) error {
+		_, err := f.ReadAt(p, offset)
+		if errors.Is(err, io.EOF) {
+			return io.ErrUnexpectedEOF
+		}
 		return err
-	}
-	defer closeRead(f)
-	if _, err = f.ReadAt(p, offset); errors.Is(err, io.EOF) {
-		return io.ErrUnexpectedEOF
-	}
-	return err
+	})
 }
 
 // Create implements [Store].
@@ -205,6 +204,7 @@ func (d *Disk) Delete(ctx context.Context, key string) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	d.closeFiles(func(open string) bool { return open == key })
 	if err := os.Remove(d.path(key)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -219,6 +219,7 @@ func (d *Disk) Close() error {
 		_ = os.Remove(folder)
 	}
 	d.created = nil
+	d.closeFiles(func(string) bool { return true })
 	return d.unmapAll()
 }
 

@@ -13,7 +13,7 @@ import (
 type Store interface {
 	// Get reads a whole object of at most [MaxGet] bytes.
 	Get(ctx context.Context, key string) ([]byte, error)
-	// ReadAt fills p from the given offset.
+	// ReadAt fills p from the given offset of an object that is never replaced.
 	ReadAt(ctx context.Context, key string, p []byte, offset int64) error
 	// Create starts an object under a key that nobody else uses. Nothing may refer to it before Commit returns.
 	Create(ctx context.Context, key string) (Upload, error)
@@ -47,6 +47,8 @@ type Mapper interface {
 	// Map returns a whole object, valid until Close, or nil if the caller should use ReadAt.
 	// With dense set, a touch may read megabytes around it, for faster access afterwards.
 	Map(key string, dense bool) ([]byte, error)
+	// Prefetch starts reading a range into the system's cache, and does not wait.
+	Prefetch(key string, offset int64, length int)
 	// KeyAt names the mapped object that holds an address.
 	KeyAt(addr uintptr) (key string, ok bool)
 }

@@ -76,3 +76,18 @@ func (v *View) StoredBitmap() (*roaring64.Bitmap, bool) {
 	}
 	return roaring64.Roaring32AsRoaring64(all), true
 }
+
+// Prefetcher returns a function that starts the disk on the large samples that the view's columns need for some rows of its source.
+func (v *View) Prefetcher() func(context.Context, column.Rows) {
+	var columns []*tensorstore.Column
+	for _, c := range expr.Columns(true, v.Exprs...) {
+		if stored := v.Stored(c); stored != nil {
+			columns = append(columns, stored)
+		}
+	}
+	return func(ctx context.Context, rows column.Rows) {
+		for _, c := range columns {
+			c.Prefetch(ctx, rows)
+		}
+	}
+}

@@ -1,0 +1,47 @@
+package objstore
+
+import (
+	"errors"
+	"io/fs"
+	"strconv"
+	"sync"
+	"testing"
+)
+
+func TestReadsOfMoreObjectsThanStayOpen(t *testing.T) {
+	const objects = 2 * maxOpenFiles
+	d, err := NewDisk(t.TempDir())
+	for i := 0; err == nil && i < objects; i++ {
+		err = d.Put(t.Context(), strconv.Itoa(i), []byte{byte(i)})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	var wg sync.WaitGroup
+	for reader := range 4 {
+		wg.Go(func() {
+			for n := range 3000 {
+				i, got := n*(2*reader+1)%objects, make([]byte, 1)
+				d.Prefetch(strconv.Itoa(i), 0, 1)
+				if err := d.ReadAt(t.Context(), strconv.Itoa(i), got, 0); err != nil || got[0] != byte(i) {
+					t.Errorf("object %d gave %v, %v", i, got, err)
+					return
+				}
+			}
+		})
+	}
+	wg.Wait()
+	if len(d.files) != maxOpenFiles {
+		t.Errorf("%d files are open", len(d.files))
+	}
+	one := make([]byte, 1)
+	if err := errors.Join(d.ReadAt(t.Context(), "7", one, 0), d.Delete(t.Context(), "7")); err != nil {
+		t.Fatal(err)
+	}
+	if err := d.ReadAt(t.Context(), "7", one, 0); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("reading a deleted object gave %v", err)
+	}
+	if err := d.Close(); err != nil || len(d.files) != 0 {
+		t.Errorf("Close left %d files open: %v", len(d.files), err)
+	}
+}

@@ -1,0 +1,23 @@
+package tensorstore
+
+import (
+	"context"
+
+	"github.com/tensorql/tensorql/internal/column"
+)
+
+// Prefetch starts the disk on rows that will soon be read, if the column's samples are large enough to have a page each.
+// It is only a hint, and leaves any error for the read to find.
+func (c *Column) Prefetch(ctx context.Context, rows column.Rows) {
+	d := c.version.dataset
+	if d.mapper == nil || c.Summary.Bytes < c.version.rows*int64(d.options.PageBytes/largeShare) {
+		return
+	}
+	cur, err := c.open(ctx)
+	for i := 0; err == nil && i < rows.Len(); i++ {
+		last := cur.page
+		if err = cur.seek(rows.At(i)); err == nil && cur.page != last && cur.page.length > 0 && cur.page.mapped.Load() == nil {
+			d.mapper.Prefetch(cur.table.chunks[cur.page.object], cur.page.offset, cur.page.padded())
+		}
+	}
+}
