@@ -16,7 +16,7 @@
 //	bool, intN, uintN, floatN   bool, intN, uintN, floatN (float16 and bfloat16 read as float32)
 //	text, bytes, json           string, []byte, json.RawMessage
 //	timestamp                   time.Time
-//	a sample with axes          Array; slices, also nested ones, are accepted too
+//	a sample with axes          Array; slices and Go arrays, also nested ones, are accepted too
 //	a class label               its id; its name is accepted too
 //	an encoded image            written as the file's []byte, read as an Array of pixels
 //	NULL                        nil

@@ -83,6 +83,9 @@ func (t Tensor) field() (column.Field, error) {
 	case t.DType == Timestamp:
 		t.Unit = cmp.Or(t.Unit, time.Microsecond)
 	}
+	if t.DType == "" {
+		return column.Field{}, fmt.Errorf("tensor %q needs a DType", t.Name)
+	}
 	dtype, ok := column.ParseDType(string(t.DType))
 	if !ok {
 		return column.Field{}, fmt.Errorf("tensor %q: unknown dtype %q", t.Name, t.DType)

@@ -95,7 +95,7 @@ func nested(value any, unit time.Duration, bytes bool, depth int) (*column.Vecto
 		}
 	}
 	r := reflect.ValueOf(value)
-	if r.Kind() != reflect.Slice {
+	if r.Kind() != reflect.Slice && r.Kind() != reflect.Array {
 		one := reflect.Append(reflect.Zero(reflect.SliceOf(r.Type())), r)
 		v, err := flatOf(one.Interface(), unit)
 		if errors.Is(err, errNotElements) {

@@ -114,7 +114,7 @@ func (v *View) eachPosition(ctx context.Context, f func(int64) error) error {
 	})
 }
 
-// Element is a Go type that [Column] can return.
+// Element is a Go type in which [Column], or the loader, returns elements.
 type Element interface {
 	bool | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64 | string
 }
@@ -130,6 +130,9 @@ func Column[T Element](ctx context.Context, v *View, name string) ([]T, error) {
 	e := expr.Decoded(core.Exprs[index])
 	if !e.Type().Fixed() {
 		return nil, fmt.Errorf("column %q is %s, whose shape varies; read it by row", name, e.Type())
+	}
+	if _, text := any(*new(T)).(string); text && e.Type().Kind == column.Label {
+		return nil, fmt.Errorf("column %q holds class ids; for their names, select CLASS_NAME of it", name)
 	}
 	vectors, err := core.Collect(ctx, []expr.Expr{e})
 	if err != nil {

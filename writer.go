@@ -3,6 +3,7 @@ package tensorql
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/tensorstore"
@@ -12,17 +13,23 @@ import (
 // Samples go to storage as they come, so a commit may be far larger than memory.
 // Several writers, also in other processes, may append to one dataset at once.
 type Writer struct {
-	store  *tensorstore.Writer
-	fields []column.Field
+	store   *tensorstore.Writer
+	fields  []column.Field
+	classes []classNames // for each of the fields
 }
 
 // NewWriter starts a commit. The context covers the writer's whole life. End it with Commit or Abort.
 func (d *Dataset) NewWriter(ctx context.Context) *Writer {
-	return &Writer{d.store.NewWriter(ctx), d.store.Head().Schema()}
+	w := &Writer{store: d.store.NewWriter(ctx)}
+	for i := range d.store.Head().Schema() {
+		f := w.store.Field(i)
+		w.fields, w.classes = append(w.fields, f), append(w.classes, classNames{dtype: f.DType, stored: slices.Clip(f.Classes)})
+	}
+	return w
 }
 
 // Append adds a row, which must have a value, or nil, for every tensor. A class name that is new is given the next id.
-// If a value is refused no row is added, and the writer can go on.
+// If a value is refused, neither the row nor its new names are added, and the writer can go on.
 func (w *Writer) Append(row Row) error {
 	return w.append(row, func(c converter, value any) (*column.Vector, error) {
 		v, err := c.sample(value)
@@ -54,17 +61,24 @@ func (w *Writer) append(values map[string]any, convert func(converter, any) (*co
 			return err
 		}
 	}
+	defer func() {
+		for i := range w.classes {
+			w.classes[i].dropFresh()
+		}
+	}()
 	vectors := make([]*column.Vector, len(w.fields))
 	for i, f := range w.fields {
 		value, ok := values[f.Name]
 		if !ok {
 			return fmt.Errorf("tensor %q has no value; give nil for NULL", f.Name)
 		}
-		c := converter{f.Type, func(name string) (int, error) { return w.store.ClassID(i, name) }}
 		var err error
-		if vectors[i], err = convert(c, value); err != nil {
+		if vectors[i], err = convert(converter{f.Type, w.classes[i].id}, value); err != nil {
 			return fmt.Errorf("tensor %q, %w", f.Name, err)
 		}
+	}
+	if err := w.storeClasses(vectors); err != nil {
+		return err
 	}
 	return w.store.Append(vectors)
 }

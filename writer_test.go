@@ -8,6 +8,8 @@ import (
 	"image/png"
 	"math"
 	"reflect"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -89,6 +91,7 @@ func TestGoValuesComeBack(t *testing.T) {
 		{shaped(tensorql.Uint8, varies), []byte{1, 2}, tensorql.Array{Shape: []int{2}, Data: []uint8{1, 2}}},
 		{shaped(tensorql.Text, varies), []string{"a", ""}, tensorql.Array{Shape: []int{2}, Data: []string{"a", ""}}},
 		{shaped(tensorql.Float32, varies, 2), [][]float64{{1, 2}}, tensorql.Array{Shape: []int{1, 2}, Data: []float32{1, 2}}},
+		{shaped(tensorql.Float32, varies, 2), [][2]float32{{1, 2}}, tensorql.Array{Shape: []int{1, 2}, Data: []float32{1, 2}}},
 		{shaped(tensorql.Float32, varies, 4), [][]float32{}, tensorql.Array{Shape: []int{0, 4}, Data: []float32(nil)}},
 		{shaped(tensorql.Float64, 3), []any{1, nil, 0.5}, tensorql.Array{Shape: []int{3}, Data: []float64{1, 0, 0.5}, Nulls: []bool{false, true, false}}},
 		{tensorql.Tensor{Name: "x", Kind: tensorql.ClassLabel, Shape: []int{varies}}, []string{"b", "a", "b"}, tensorql.Array{Shape: []int{3}, Data: []int64{0, 1, 0}}},
@@ -143,6 +146,47 @@ func TestRefusedValuesLeaveTheWriterUsable(t *testing.T) {
 			t.Errorf("after %q there are %d rows, starting with id %v", c.want, ds.Len(), id)
 		}
 	}
+}
+
+func TestRefusedRowsAddNoClass(t *testing.T) {
+	ds := newDataset(t,
+		tensorql.Tensor{Name: "label", Kind: tensorql.ClassLabel, DType: tensorql.Int8, Classes: []string{"cat"}},
+		tensorql.Tensor{Name: "id", Kind: tensorql.ClassLabel}, shaped(tensorql.Int8, 1))
+	w := ds.NewWriter(t.Context())
+	succeed(t, w.Append(tensorql.Row{"label": "cat", "id": 7, "x": nil}))
+	failWith(t, w.Append(tensorql.Row{"label": "a", "id": 7, "x": []int{300}}), "300 does not fit")
+	failWith(t, w.Append(tensorql.Row{"label": "b", "id": 7, "x": []int{1, 2}}), `"x", row 1: shape [2] does not fit`)
+	failWith(t, w.Append(tensorql.Row{"label": "c", "id": "seven", "x": nil}), "cannot take a name")
+	failWith(t, w.Append(tensorql.Row{"label": "d", "id": 7}), "has no value")
+	columns := func(labels ...string) map[string]any {
+		return map[string]any{"label": labels, "id": make([]any, len(labels)), "x": make([]any, len(labels))}
+	}
+	failWith(t, w.AppendColumns(columns("e", "\xff")), "not UTF-8")
+	failWith(t, w.AppendColumns(map[string]any{"label": []string{"f"}, "id": []int{}, "x": []any{}}), "it has 0 rows")
+	many := make([]string, 128)
+	for i := range many {
+		many[i] = strconv.Itoa(i)
+	}
+	if err := w.AppendColumns(columns(many...)); !errors.Is(err, tensorql.ErrLimit) {
+		t.Errorf("129 classes of int8 gave %v", err)
+	}
+	succeed(t, w.AppendColumns(columns("dog", "a", "dog")))
+	succeed(t, w.AppendColumns(columns("bird", "a")))
+	succeed(t, w.Commit(""))
+
+	ids, err := tensorql.Column[int8](t.Context(), run(t, ds, "SELECT label"), "label")
+	succeed(t, err)
+	if names := ds.Schema()[0].Classes; !slices.Equal(names, []string{"cat", "dog", "a", "bird"}) || !slices.Equal(ids, []int8{0, 1, 2, 1, 3, 2}) {
+		t.Errorf("got the ids %v of the classes %q", ids, names)
+	}
+}
+
+func TestLikelySlipsAreExplained(t *testing.T) {
+	_, err := tensorql.Create(t.Context(), t.TempDir(), []tensorql.Tensor{{Name: "x"}})
+	failWith(t, err, `"x" needs a DType`)
+	ds := newDataset(t, tensorql.Tensor{Name: "x", Kind: tensorql.ClassLabel, Classes: []string{"a"}})
+	_, err = tensorql.Column[string](t.Context(), run(t, ds, "SELECT x"), "x")
+	failWith(t, err, "CLASS_NAME")
 }
 
 func TestRowsMustMatchTheSchema(t *testing.T) {
