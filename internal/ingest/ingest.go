@@ -34,7 +34,7 @@ type Report struct {
 	Rows      int64 // imported
 	TotalRows int64 // in the dataset afterwards
 	Version   string
-	Ignored   int // files and folders passed over as no part of the data
+	Ignored   int // hidden files, files of another format, empty folders and the like
 	Skipped   []Skip
 	Warnings  []string
 }

@@ -137,7 +137,7 @@ func (l *lister) addEntry(ctx context.Context, f file, trail []string) error {
 	case info.Mode().IsRegular():
 		f.size = info.Size()
 		if f.format, err = recognise(f); err != nil {
-			l.warn("passed over %v", inFile(f.path, err))
+			l.warn("ignored %v", inFile(f.path, err))
 		}
 	case info.IsDir():
 		resolved, err := resolve(f.path)

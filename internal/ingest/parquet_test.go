@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -50,6 +51,18 @@ func TestParquetWarnsOfWhatChanges(t *testing.T) {
 		d.wantWarning(t, want)
 	}
 	importNew(t, Options{}, "testdata/parquet/first.parquet").wantWarning(t, "")
+}
+
+func TestParquetChecksums(t *testing.T) {
+	for _, name := range []string{"checksums_v1.parquet", "checksums_v2.parquet"} {
+		// A dictionary page, and the first and a later data page, in either row group.
+		for word, col := range map[string]string{"<word 3>": "coded", "<WORD 3>": "plain", "<WORD 29>": "plain", "<WORD 39>": "plain"} {
+			data := readFile(t, "testdata/parquet/"+name)
+			data[bytes.Index(data, []byte(word))+1] ^= 1
+			path := write(t, t.TempDir(), name, data)
+			wantKind(t, refuse(t, Options{}, []string{path}, name, `column "`+col+`": the checksum of the page`), fault.ErrCorrupt)
+		}
+	}
 }
 
 // Without checksums a changed byte may go unseen, but it must not crash the reader or give columns of unequal length.

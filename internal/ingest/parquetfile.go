@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"runtime"
 	"slices"
@@ -26,6 +27,7 @@ const firstBatchRows = 16
 
 // parquetFile is an open Parquet file. Its vectors lie in Go's heap, so they outlive it.
 type parquetFile struct {
+	raw    io.ReaderAt
 	file   *pqfile.Reader
 	reader *pqarrow.FileReader
 	plans  []*fromarrow.Plan // one for each top-level column
@@ -70,7 +72,7 @@ func newParquetFile(f *os.File) (p *parquetFile, err error) {
 	heap := memory.NewGoAllocator()
 	properties := parquet.NewReaderProperties(heap)
 	properties.BufferedStreamEnabled = true // or a whole row group is held
-	p = &parquetFile{step: firstBatchRows}
+	p = &parquetFile{raw: f, step: firstBatchRows}
 	if p.file, err = pqfile.NewParquetReader(f, pqfile.WithReadProps(properties)); err != nil {
 		return nil, damagedParquet(err)
 	}
@@ -103,7 +105,7 @@ func (p *parquetFile) read(ctx context.Context, emit emitFunc) error {
 		if meta.NumRows() <= 0 {
 			continue
 		}
-		if err := checkCodecs(meta); err != nil {
+		if err := p.checkChunks(ctx, meta); err != nil {
 			return err
 		}
 		readers, _, err := p.reader.GetFieldReaders(ctx, leaves, []int{group})
@@ -130,7 +132,7 @@ func (p *parquetFile) read(ctx context.Context, emit emitFunc) error {
 	return nil
 }
 
-func checkCodecs(group *metadata.RowGroupMetaData) error {
+func (p *parquetFile) checkChunks(ctx context.Context, group *metadata.RowGroupMetaData) error {
 	for i := range group.NumColumns() {
 		chunk, err := group.ColumnChunk(i)
 		if err != nil {
@@ -139,6 +141,9 @@ func checkCodecs(group *metadata.RowGroupMetaData) error {
 		if _, err := compress.GetCodec(chunk.Compression()); err != nil {
 			return unsupported("column %q is compressed with %s, which cannot be read; save the file with Zstandard, Snappy or LZ4_RAW",
 				chunk.PathInSchema(), chunk.Compression())
+		}
+		if err := verifyPages(ctx, p.raw, chunk); err != nil {
+			return fmt.Errorf("column %q: %w", chunk.PathInSchema(), err)
 		}
 	}
 	return nil

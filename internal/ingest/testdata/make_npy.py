@@ -31,10 +31,7 @@ def expect(name: str, array: NDArray[Any]) -> list[str]:
         if np.datetime_data(array.dtype)[0] not in UNITS:
             array = array.astype("M8[s]")
         heading += f' (unit {UNITS[np.datetime_data(array.dtype)[0]]}, zone "")'
-    rows = [
-        " ".join([shape, *map(element, row.ravel())]) if shape else element(row)
-        for row in array
-    ]
+    rows = [" ".join([shape, *map(element, row.ravel())]) if shape else element(row) for row in array]
     return [f"{name} {heading}", *rows]
 
 
@@ -51,16 +48,10 @@ def main() -> None:
     for order, label in (("<", "little"), (">", "big")):
         for code in ("i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"):
             limits = np.iinfo(code)
-            dtypes[f"{label}_{code}"] = np.array(
-                [limits.min, 1, limits.max], order + code
-            )
+            dtypes[f"{label}_{code}"] = np.array([limits.min, 1, limits.max], order + code)
         for code in ("f2", "f4", "f8"):
-            dtypes[f"{label}_{code}"] = np.array(
-                [[0.1, -0.0], [np.nan, -np.inf], [6e4, 1e-7]], order + code
-            )
-        dtypes[f"{label}_text"] = np.array(
-            [["é猫🙂", ""], ["a", "b c"], ["x", "yz"]], order + "U3"
-        )
+            dtypes[f"{label}_{code}"] = np.array([[0.1, -0.0], [np.nan, -np.inf], [6e4, 1e-7]], order + code)
+        dtypes[f"{label}_text"] = np.array([["é猫🙂", ""], ["a", "b c"], ["x", "yz"]], order + "U3")
     for unit in ("Y", "M", "W", "D", "h", "m", "s", "ms", "us", "ns"):
         dtypes[f"time_{unit}"] = np.array(times, "M8[ns]").astype(f"M8[{unit}]")
     np.savez_compressed(out / "dtypes.npz", allow_pickle=False, **dtypes)

@@ -86,9 +86,7 @@ def cell(value: Any, levels: list[list[int]]) -> str:
     return " ".join([json.dumps(shape, separators=(",", ":")), *map(element, items)])
 
 
-def expect(
-    name: str, t: Any, rows: list[Any], levels: list[list[int]]
-) -> Iterator[list[str]]:
+def expect(name: str, t: Any, rows: list[Any], levels: list[list[int]]) -> Iterator[list[str]]:
     """Give each column's heading and then its rows."""
     if pa.types.is_struct(t):
         for f in t:
@@ -101,9 +99,7 @@ def expect(
     elif isinstance(t, pa.FixedShapeTensorType):
         yield from expect(name, t.value_type, rows, [*levels, t.shape])
     elif pa.types.is_nested(t):
-        yield from expect(
-            name, t.value_type, rows, [*levels, [getattr(t, "list_size", -1)]]
-        )
+        yield from expect(name, t.value_type, rows, [*levels, [getattr(t, "list_size", -1)]])
     else:
         shape = ",".join(str(n).replace("-1", "?") for axes in levels for n in axes)
         yield [
@@ -138,41 +134,27 @@ def scalars() -> dict[str, Any]:
         "time": pa.array([1, None, 86399999], pa.time32("ms")),
         "duration": pa.array([-1, None, 5], pa.duration("us")),
         "null": pa.nulls(3),
-        "whole": pa.array(
-            [Decimal(2**63 - 1), None, Decimal(-(2**63))], pa.decimal128(38, 0)
-        ),
-        "cents": pa.array(
-            [Decimal("0.07"), None, Decimal("-1234.56")], pa.decimal128(9, 2)
-        ),
-        "long": pa.array(
-            [Decimal("-1." + "3" * 40), None, Decimal("0.1")], pa.decimal256(60, 40)
-        ),
+        "whole": pa.array([Decimal(2**63 - 1), None, Decimal(-(2**63))], pa.decimal128(38, 0)),
+        "cents": pa.array([Decimal("0.07"), None, Decimal("-1234.56")], pa.decimal128(9, 2)),
+        "long": pa.array([Decimal("-1." + "3" * 40), None, Decimal("0.1")], pa.decimal256(60, 40)),
     }
     for code in ("i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"):
         limits = np.iinfo(code)
-        columns[code] = pa.array(
-            [limits.min, None, limits.max], pa.from_numpy_dtype(code)
-        )
+        columns[code] = pa.array([limits.min, None, limits.max], pa.from_numpy_dtype(code))
     for code in ("f2", "f4", "f8"):
-        columns[code] = pa.array(
-            np.array([0.1, 0, np.nan], code), mask=np.array([False, True, False])
-        )
+        columns[code] = pa.array(np.array([0.1, 0, np.nan], code), mask=np.array([False, True, False]))
     for unit, zone in (
         ("s", "Asia/Tokyo"),
         ("ms", None),
         ("us", "UTC"),
         ("ns", "+05:30"),
     ):
-        columns[f"time_{unit}"] = pa.array(
-            [-1, None, 1700000000], pa.timestamp(unit, zone)
-        )
+        columns[f"time_{unit}"] = pa.array([-1, None, 1700000000], pa.timestamp(unit, zone))
     return columns
 
 
 def nested() -> dict[str, Any]:
-    tensors = pa.FixedShapeTensorArray.from_numpy_ndarray(
-        np.arange(24, dtype="f4").reshape(4, 2, 3)
-    )
+    tensors = pa.FixedShapeTensorArray.from_numpy_ndarray(np.arange(24, dtype="f4").reshape(4, 2, 3))
     pair = pa.list_(pa.int16(), 2)
     return {
         "ragged": pa.array([[1, None, 3], None, [], [4]]),
@@ -192,9 +174,7 @@ def nested() -> dict[str, Any]:
                 {"a": 4, "b": {"c": []}},
             ]
         ),
-        "objects": pa.array(
-            [[{"id": 1, "tag": "p"}, None], None, [], [{"id": None, "tag": "q"}]]
-        ),
+        "objects": pa.array([[{"id": 1, "tag": "p"}, None], None, [], [{"id": None, "tag": "q"}]]),
     }
 
 
@@ -209,27 +189,31 @@ def main() -> None:
         compression="zstd",
         **small,
     )
-    plain = {
-        name: values
-        for name, values in scalars().items()
-        if name in ("json", "uuid", "time_s")
-    }
-    pq.write_table(
-        pa.table(plain), out / "no_arrow_schema.parquet", store_schema=False, **small
-    )
+    plain = {name: values for name, values in scalars().items() if name in ("json", "uuid", "time_s")}
+    pq.write_table(pa.table(plain), out / "no_arrow_schema.parquet", store_schema=False, **small)
     pq.write_table(pa.table({"a": pa.array([], pa.int32())}), out / "no_rows.parquet")
-    pq.write_table(
-        pa.table({"label": [1, 0], "name": ["p", "q"]}), out / "first.parquet", **small
-    )
+    pq.write_table(pa.table({"label": [1, 0], "name": ["p", "q"]}), out / "first.parquet", **small)
     pq.write_table(
         pa.table({"name": ["r"], "label": pa.array([None], pa.int64())}),
         out / "second.parquet",
         **small,
     )
-    coded = pa.table(
-        {"a": pa.array([f"v{i // 7}" for i in range(100)]).dictionary_encode()}
-    )
+    coded = pa.table({"a": pa.array([f"v{i // 7}" for i in range(100)]).dictionary_encode()})
     pq.write_table(coded, out / "dictionaries.parquet", row_group_size=40, **small)
+    words = [f"<word {i}>" for i in range(40)]
+    for version in ("1.0", "2.0"):
+        pq.write_table(
+            pa.table({"coded": words, "plain": [word.upper() for word in words]}),
+            out / f"checksums_v{version[0]}.parquet",
+            write_page_checksum=True,
+            data_page_version=version,
+            data_page_size=100,
+            write_batch_size=8,
+            row_group_size=30,
+            use_dictionary=["coded"],
+            compression="none",
+            write_statistics=False,
+        )
     expected = {path.name: read(path) for path in sorted(out.glob("*.parquet"))}
     (HERE / "parquet.json").write_text(json.dumps(expected, ensure_ascii=False) + "\n")
 
@@ -237,18 +221,12 @@ def main() -> None:
         "jagged": pa.array([[[1]]] * 20 + [[[1, 2], [3]]]),
         "hole": pa.array([[[1], None]]),
         "map": pa.array([[("k", 1)]], pa.map_(pa.string(), pa.int32())),
-        "huge": pa.array(
-            [[Decimal(1), Decimal(2)], [Decimal(2**63)]], pa.list_(pa.decimal128(38, 0))
-        ),
+        "huge": pa.array([[Decimal(1), Decimal(2)], [Decimal(2**63)]], pa.list_(pa.decimal128(38, 0))),
         "inexact": pa.array([Decimal(2**53 + 1)], pa.decimal128(38, 2)),
-        "permuted": pa.FixedShapeTensorArray.from_numpy_ndarray(
-            np.zeros((1, 2, 3)).transpose(0, 2, 1)
-        ),
+        "permuted": pa.FixedShapeTensorArray.from_numpy_ndarray(np.zeros((1, 2, 3)).transpose(0, 2, 1)),
         "latin1": pa.array([b"caf\xe9"]).view(pa.string()),
     }.items():
-        pq.write_table(
-            pa.table({"x": values}), out / "refused" / f"{name}.parquet", **small
-        )
+        pq.write_table(pa.table({"x": values}), out / "refused" / f"{name}.parquet", **small)
 
     if len(sys.argv) > 1:
         digests = {}
