@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 
 	"github.com/peterh/liner"
@@ -77,7 +78,7 @@ func (s *Shell) Run(ctx context.Context) error {
 // take handles a line, and reports whether to go on.
 func (s *Shell) take(ctx context.Context, line string) bool {
 	word := strings.ToLower(strings.Trim(line, "; \t"))
-	if s.rest == "" && (strings.HasPrefix(word, ".") || word == "help" || word == "quit" || word == "exit") {
+	if s.rest == "" && (strings.HasPrefix(word, ".") || slices.Contains([]string{"help", "quit", "exit", `\q`}, word)) {
 		return s.command(ctx, "."+strings.TrimPrefix(word, "."))
 	}
 	s.lines = append(s.lines, line)
@@ -105,7 +106,7 @@ func (s *Shell) take(ctx context.Context, line string) bool {
 
 func (s *Shell) command(ctx context.Context, name string) bool {
 	switch name {
-	case ".quit", ".exit":
+	case ".quit", ".exit", `.\q`:
 		return false
 	case ".help":
 		fmt.Fprint(s.Out, help)

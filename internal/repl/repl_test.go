@@ -34,7 +34,9 @@ func TestShellGathersLines(t *testing.T) {
 	if want := "SELECT .5;\nSELECT 2\nSELECT 'a\nb';\nSELECT -- why\n4;\n.shema\n"; err != nil || string(history) != want {
 		t.Errorf("history %q with error %v, want %q", history, err, want)
 	}
-	if s.take(t.Context(), ".quit") {
-		t.Error(".quit did not end the session")
+	for _, line := range []string{".quit", "exit;", `\q`} {
+		if s.take(t.Context(), line) {
+			t.Errorf("%s did not end the session", line)
+		}
 	}
 }

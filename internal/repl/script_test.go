@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+
+	"github.com/tensorql/tensorql/tql"
 )
 
 func TestScriptIsCutTheSameHoweverItArrives(t *testing.T) {
@@ -33,6 +35,27 @@ func TestScriptStopsAtAnErrorBeforeReadingOn(t *testing.T) {
 	})
 	if !errors.Is(err, failure) || runs != 1 {
 		t.Errorf("error %v after %d statements", err, runs)
+	}
+}
+
+func TestScriptErrorsNameTheirLine(t *testing.T) {
+	const script = "\ufeffSELECT 'a\nb';\r\n-- SELECT\n/* SELECT\n1 +; */\n\nSELECT\n1 +;\n"
+	parse := func(s string) error {
+		_, err := tql.Parse(s)
+		return err
+	}
+	fail := func(s string) error {
+		if parse(s) != nil {
+			return errors.New("failed")
+		}
+		return nil
+	}
+	for want, run := range map[string]func(string) error{"line 8: 1 +": parse, "line 7: failed": fail} {
+		for _, r := range []io.Reader{strings.NewReader(script), iotest.OneByteReader(strings.NewReader(script))} {
+			if err := Script(r, run); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("%T: error %v, want one with %q", r, err, want)
+			}
+		}
 	}
 }
 
