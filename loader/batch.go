@@ -43,7 +43,7 @@ func newBatch(j *job) *Batch {
 	}
 }
 
-// Retain keeps a valid batch so until a matching [Batch.Release], which any goroutine may call.
+// Retain keeps the batch valid past its loop body, until a matching [Batch.Release], which any goroutine may call.
 // A batch that is never released is left to the garbage collector.
 func (b *Batch) Retain() {
 	b.mu.Lock()
@@ -70,7 +70,10 @@ func (b *Batch) letGo(loop bool) {
 
 // Column returns the first column with a name. If there is none the error is a [tensorql.ErrNotFound].
 func (b *Batch) Column(name string) (*Column, error) {
-	if b.job == nil {
+	switch {
+	case b == nil:
+		return nil, errors.New("there is no batch; check the error that came in its place")
+	case b.job == nil:
 		return nil, errReleased
 	}
 	for _, c := range b.Columns {

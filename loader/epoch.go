@@ -153,15 +153,21 @@ func (e *epoch) serve() {
 }
 
 // claim takes the earliest piece that nobody has, or else starts another batch if there is room.
+// Once work on the last batch has begun, planning the next comes first, so that the disk fetches that meanwhile.
 func (e *epoch) claim() (task, bool) {
+	p, n := &e.loader.pace, int(e.started-e.taken)
+	room := e.started < e.batches && n < len(e.ahead) && (n < minAhead || e.bytesAhead+p.batchBytes <= p.budget)
 	for b := e.taken; b < e.started; b++ {
-		if j := *e.slot(b); j.claimed < j.pieces {
+		j := *e.slot(b)
+		if room && b == e.started-1 && j.claimed > 0 {
+			break
+		}
+		if j.claimed < j.pieces {
 			j.claimed++
 			return task{j, j.claimed - 1}, true
 		}
 	}
-	p, n := &e.loader.pace, int(e.started-e.taken)
-	if e.started == e.batches || n == len(e.ahead) || n >= minAhead && e.bytesAhead+p.batchBytes > p.budget {
+	if !room {
 		return task{}, false
 	}
 	j := e.loader.pool.get(e.loader)

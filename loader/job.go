@@ -88,6 +88,7 @@ func (j *job) plan(ctx context.Context, s *sequence) (err error) {
 		return err
 	}
 	return j.loader.source.Use(func() error {
+		j.loader.prefetch(ctx, j.sourceRows)
 		if err := j.readPositions(ctx); err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tensorql/tensorql"
+	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/expr"
 	"github.com/tensorql/tensorql/internal/imagecodec"
 	"github.com/tensorql/tensorql/internal/view"
@@ -18,13 +19,14 @@ import (
 
 // Loader makes one rank's batches from a view.
 type Loader struct {
-	handle *view.Handle // keeps open the datasets that the query named
-	source *view.View   // the view's columns over all of its source, so that a batch's rows are mapped only once
-	fields []field
-	spec   order.Spec
-	shard  order.Shard // of a whole epoch
-	pace   pace
-	pool   pool
+	handle   *view.Handle // keeps open the datasets that the query named
+	source   *view.View   // the view's columns over all of its source, so that a batch's rows are mapped only once
+	prefetch func(context.Context, column.Rows)
+	fields   []field
+	spec     order.Spec
+	shard    order.Shard // of a whole epoch
+	pace     pace
+	pool     pool
 
 	startRow      atomic.Int64
 	rows, batches atomic.Int64
@@ -43,6 +45,7 @@ func New(v *tensorql.View, options Options) (*Loader, error) {
 	l := &Loader{handle: (*view.Handle)(v)}
 	core := l.handle.View()
 	l.source = core.WithRows(view.Span{To: core.Source.Len()})
+	l.prefetch = l.source.Prefetcher()
 	l.spec = order.Plan(core.Len(), core.StoredRowBytes(), o.Window, o.Lanes, o.Shuffle, o.Seed)
 	l.shard = order.Shard{Rows: core.Len(), Start: o.StartRow, Rank: o.Rank, World: o.WorldSize, BatchSize: o.BatchSize, DropLast: o.DropLast}
 	if err := l.shard.Validate(); err != nil {
@@ -109,9 +112,15 @@ func (l *Loader) Stats() Stats {
 	return Stats{Rows: l.rows.Load(), Batches: l.batches.Load(), BytesRead: usage.Bytes(), Requests: usage.Requests}
 }
 
-// Warnings says what will make this loader slower than it could be, and what to do about it.
+// Warnings says what will make this loader slower than it could be, or leave it with no batch, and what to do about it.
+// They are for people to read, and their wording may change.
 func (l *Loader) Warnings() []string {
 	var warnings []string
+	if l.shard.Rows > 0 && l.Len() == 0 {
+		warnings = append(warnings, fmt.Sprintf(
+			"every row is dropped, as the view has only %d and that fills no batch of %d on every rank; use smaller batches, or keep the last",
+			l.shard.Rows, l.shard.BatchSize))
+	}
 	if lanes, world := l.spec.Lanes, l.shard.World; l.spec.BlockRows > 1 && lanes%world != 0 {
 		warnings = append(warnings, fmt.Sprintf(
 			"the world size (%d) does not divide the lanes (%d), so ranks read the same blocks; use %d lanes on every rank",
@@ -119,7 +128,7 @@ func (l *Loader) Warnings() []string {
 	}
 	if slices.ContainsFunc(expr.Columns(true, l.source.Exprs...), func(c *expr.Column) bool { return c.Encoded }) {
 		if _, fast := imagecodec.JPEGDecoder(); !fast {
-			warnings = append(warnings, imagecodec.SlowJPEGAdvice)
+			warnings = append(warnings, imagecodec.SlowJPEGAdvice())
 		}
 	}
 	return warnings

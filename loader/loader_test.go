@@ -231,6 +231,11 @@ func TestRanksNeedAChosenSeed(t *testing.T) {
 	must(New(query(t, ds, text, tensorql.QueryOptions{Seed: &seed}), Options{BatchSize: 1, WorldSize: 2}))
 }
 
+func TestValuesOfNoBatch(t *testing.T) {
+	_, err := Values[uint8](nil, "image")
+	wantError(t, err, "check the error")
+}
+
 func TestWarningAboutLanes(t *testing.T) {
 	v := query(t, digits(t, 500, 2), "SELECT *")
 	for _, c := range []struct {
@@ -256,7 +261,7 @@ func TestWarningAboutTheDecoder(t *testing.T) {
 		return
 	}
 	ds := files(t, greyPNG(noise(0, 4), 2, 2))
-	for text, want := range map[string][]string{"SELECT image[0]": {imagecodec.SlowJPEGAdvice}, "SELECT n": nil} {
+	for text, want := range map[string][]string{"SELECT image[0]": {imagecodec.SlowJPEGAdvice()}, "SELECT n": nil} {
 		if got := must(New(query(t, ds, text), Options{BatchSize: 1})).Warnings(); !slices.Equal(got, want) {
 			t.Errorf("%s: %q", text, got)
 		}

@@ -2,15 +2,26 @@ package imagecodec
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"sync"
 )
 
-// SlowJPEGAdvice tells a user how to get the fast JPEG decoder.
-const SlowJPEGAdvice = "JPEGs decode about 4x faster with libjpeg-turbo: install it (apt install libturbojpeg0, " +
-	"dnf install turbojpeg, brew install jpeg-turbo), or set TQL_TURBOJPEG to the path of libturbojpeg"
+// SlowJPEGAdvice tells a user who is without the fast JPEG decoder why, and how to get it.
+func SlowJPEGAdvice() string {
+	const gain = "JPEGs decode about 4x faster with libjpeg-turbo"
+	switch setting := os.Getenv("TQL_TURBOJPEG"); setting {
+	case "":
+		return gain + ": install it (apt install libturbojpeg0, dnf install turbojpeg, brew install jpeg-turbo), " +
+			"or set TQL_TURBOJPEG to the path of libturbojpeg"
+	case "off":
+		return gain + ", which TQL_TURBOJPEG=off rules out"
+	default:
+		return fmt.Sprintf("%s, but TQL_TURBOJPEG is %q, which cannot be loaded as libturbojpeg; correct it or unset it", gain, setting)
+	}
+}
 
 // loadedTurbo is the process's libturbojpeg, or nil.
 var loadedTurbo = sync.OnceValue(func() *turboLibrary { return findTurbo(os.Getenv("TQL_TURBOJPEG")) })

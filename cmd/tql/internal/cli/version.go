@@ -33,7 +33,7 @@ type versionReport struct {
 func (*Version) Run(env *Env) error {
 	decoder, fast := imagecodec.JPEGDecoder()
 	if !fast {
-		env.tell("note", "%s", imagecodec.SlowJPEGAdvice)
+		env.tell("note", "%s", imagecodec.SlowJPEGAdvice())
 	}
 	r := versionReport{"(devel)", runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH, tensorstore.FormatVersion, decoder, kernel.Level()}
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
