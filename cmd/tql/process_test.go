@@ -148,6 +148,17 @@ func TestScriptAnswersAsItArrivesAndCanBeInterrupted(t *testing.T) {
 	}
 }
 
+// It is here because a script cannot put a line break in an argument.
+func TestQueryMayStartWithAComment(t *testing.T) {
+	s := newSandbox(t)
+	for _, comment := range []string{"-- x = 1", "--why", "--"} {
+		got := s.run("--json", comment+"\nSELECT ? AS a, ? AS b LIMIT 1", "--param", "-- a\n", "--param=b\nc")
+		if want := `{"a":"-- a\n","b":"b\nc"}` + "\n"; got != want {
+			t.Errorf("after %q: got %s, want %s", comment, got, want)
+		}
+	}
+}
+
 func TestOutputToANamedPipe(t *testing.T) {
 	s := newSandbox(t)
 	s.check(syscall.Mkfifo(s.path("pipe.csv"), 0o600))

@@ -99,7 +99,7 @@ $ %[5]s load "%[6]s" --shuffle
 %[8]s
 Try next:
   %[5]s "%[6]s"
-  %[5]s "SELECT label, COUNT(*), AVG(AVG(image)) GROUP BY label"
+  %[5]s "SELECT label, COUNT(*), AVG(image) GROUP BY label"
   %[5]s "SELECT label, AVG(image) AS brightness ORDER BY brightness DESC LIMIT 5"
   %[5]s info
   %[5]s --help

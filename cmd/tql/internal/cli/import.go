@@ -16,7 +16,7 @@ import (
 type Import struct {
 	Sources []string `arg:"" name:"source" sep:"none" help:"Files or folders."`
 
-	Format     string   `placeholder:"FORMAT" help:"The sources' format, such as imagefolder, idx or npy. Default: detect it."`
+	Format     string   `placeholder:"FORMAT" help:"imagefolder, idx, npy or parquet. Default: detect it."`
 	Append     bool     `help:"Add to the dataset if it exists."`
 	OnError    string   `enum:"fail,skip" default:"fail" placeholder:"fail|skip" help:"What to do about an image that cannot be read (default ${default})."`
 	ClassNames []string `placeholder:"NAME" help:"The names of the labels 0, 1 and so on. Write \\, for a comma in a name."`
@@ -89,7 +89,7 @@ func (r importReport) String() string {
 		s += fmt.Sprintf("\nskipped %s that could not be read", export.Count(len(r.Skipped), "file"))
 	}
 	if r.Ignored > 0 {
-		s += fmt.Sprintf("\npassed over %s as no part of the data", export.Count(r.Ignored, "file"))
+		s += fmt.Sprintf("\nignored %s (hidden, empty or not in this format)", export.Count(r.Ignored, "other file"))
 	}
 	return s + "\n"
 }

@@ -33,6 +33,8 @@ func parse(parser *kong.Kong, args []string) (*kong.Context, error) {
 		args = append(slices.Delete(slices.Clone(args), at, at+1), "--help")
 	case word == "--version":
 		args = []string{"version"}
+	case word == "export": // or "import" would be suggested
+		return nil, usage(`unknown command "export"; write a query's result to a file with: tql "QUERY" -o FILE`)
 	case !known && isMistypedCommand(word):
 		if _, err := os.Stat(word); err == nil && suggest.Near(word, names) == "" {
 			return nil, usage("%q is not a command or a query; name a dataset with -d, and pipe in a script with <", word)
@@ -43,7 +45,7 @@ func parse(parser *kong.Kong, args []string) (*kong.Context, error) {
 		}
 		return nil, usage("unknown command %q; %s", word, hint)
 	}
-	command, err := parser.Parse(args)
+	command, err := parser.Parse(shieldComments(args))
 	if err == nil {
 		return command, nil
 	}
@@ -51,10 +53,32 @@ func parse(parser *kong.Kong, args []string) (*kong.Context, error) {
 	if known {
 		hint = "tql " + word + " --help lists the flags"
 	}
-	if strings.HasPrefix(err.Error(), "unexpected argument") && (!known || word == "query" || word == "load") {
-		hint = `put the whole query in quotes, as in: tql "SELECT * WHERE label = 3"`
+	if strings.HasPrefix(err.Error(), "unexpected argument") {
+		switch {
+		case word == "info" || word == "demo":
+			hint = "name the dataset with -d, as in: tql " + word + " -d my.tql"
+		case !known || word == "query" || word == "load":
+			hint = `put the whole query in quotes, as in: tql "SELECT * WHERE label = 3"`
+		}
 	}
 	return nil, hinted{usage("%w", err), []string{hint}}
+}
+
+// shieldComments puts a blank before a query that starts with a -- comment, which would be taken for a flag.
+func shieldComments(args []string) []string {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if arg == "--" {
+			break
+		}
+		head, _, lines := strings.Cut(arg, "\n")
+		name, _, valued := strings.Cut(head, "=")
+		flag := valued && !strings.ContainsAny(name, " \t") && strings.Trim(name, "-") != ""
+		if lines && strings.HasPrefix(head, "--") && !flag && (i == 0 || !slices.Contains([]string{"--param", "-m", "--message"}, args[i-1])) {
+			args[i] = " " + arg
+		}
+	}
+	return args
 }
 
 // firstWord returns the argument that follows the global flags, and its index.

@@ -45,6 +45,9 @@ func (f *QueryFlags) open(ctx context.Context, env *Env) (*session, error) {
 }
 
 func (s *session) query(ctx context.Context, text string) (*tensorql.View, error) {
+	if s.dataset == nil && countsOpenDataset(text) {
+		return nil, s.missing
+	}
 	run := tensorql.Query
 	if s.dataset != nil {
 		run = s.dataset.Query
@@ -66,6 +69,26 @@ func (s *session) query(ctx context.Context, text string) (*tensorql.View, error
 func wantsDataset(err error) bool {
 	_, placed := errors.AsType[*tql.Error](err)
 	return placed && errors.Is(err, tensorql.ErrNotFound)
+}
+
+// countsOpenDataset reports whether a SELECT without FROM calls COUNT. With no dataset that gives 1, which would pass for its size.
+func countsOpenDataset(text string) (counts bool) {
+	statement, err := tql.Parse(text)
+	if err != nil {
+		return false
+	}
+	tql.Walk(statement, func(n tql.Node) bool {
+		if s, ok := n.(*tql.Select); ok && s.From == nil {
+			tql.Walk(s, func(n tql.Node) bool {
+				call, isCall := n.(*tql.Call)
+				counts = counts || isCall && call.Name == "COUNT"
+				_, nested := n.(*tql.Query)
+				return !nested
+			})
+		}
+		return !counts
+	})
+	return counts
 }
 
 // close has no error to give, as a session only reads.
