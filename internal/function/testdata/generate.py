@@ -87,9 +87,7 @@ def subscript() -> str:
 
 
 def operator() -> str:
-    a, b = (
-        tensor(shape(rng.randint(1, 3), 0), rng.choice(INTEGERS + FLOATS)) for _ in "ab"
-    )
+    a, b = (tensor(shape(rng.randint(1, 3), 0), rng.choice(INTEGERS + FLOATS)) for _ in "ab")
     name, f = rng.choice(
         [("+", np.add), ("-", np.subtract), ("*", np.multiply), ("/", np.divide)]
         + [
@@ -157,9 +155,7 @@ def other() -> str:
             (f"NONZERO({source(cube)} > 0)", np.array(np.nonzero(cube > 0))),
             (f"PROD({source(a)}, axis=0)", x.prod(0)),
             (f"CLIP({source(a)}, -1, {source(v)})", np.clip(x, -1, w)),
-            (f"({source(a)} + 0.0) // 0.1", x // 0.1)
-            if a.dtype != "float32"
-            else ("1 // 0.1", 1 // 0.1),
+            (f"({source(a)} + 0.0) // 0.1", x // 0.1) if a.dtype != "float32" else ("1 // 0.1", 1 // 0.1),
         ]
     )
     return f"{expr} ~> {show(value)}"
@@ -170,9 +166,7 @@ def scalars() -> Iterator[str]:
     longs.append("NULL::BIGINT")
     unsigned = [f"{n}::UBIGINT" for n in (0, 3, 2**63, 2**64 - 1)]
     for group in (longs, unsigned):
-        yield from (
-            f"{a} {op} {b}" for a, b in itertools.product(group, group) for op in "+-*%"
-        )
+        yield from (f"{a} {op} {b}" for a, b in itertools.product(group, group) for op in "+-*%")
     yield from (f"{a} {op} {b}" for a in longs for b in unsigned for op in ("<", "="))
     truths = ["TRUE", "FALSE", "NULL"]
     for a, b in itertools.product(truths, truths):
@@ -211,17 +205,12 @@ def scalars() -> Iterator[str]:
     ]
     yield from (f"'{x}'::{t}" for x in texts for t in ("TINYINT", "BIGINT", "BOOLEAN"))
     for digits in (-400, -19, -2, 0, 1, 400):
-        yield from (
-            f"ROUND({x}, {digits})"
-            for x in ("1250::BIGINT", "(-149)::BIGINT", "(-1250.25)::DOUBLE")
-        )
+        yield from (f"ROUND({x}, {digits})" for x in ("1250::BIGINT", "(-149)::BIGINT", "(-1250.25)::DOUBLE"))
 
 
 def like() -> str:
     text = "".join(rng.choices("aabé%", k=rng.randint(0, 5)))
-    pattern = "".join(
-        rng.choices(["a", "b", "É", "é", "%", "%", "_", "!%"], k=rng.randint(0, 4))
-    )
+    pattern = "".join(rng.choices(["a", "b", "É", "é", "%", "%", "_", "!%"], k=rng.randint(0, 4)))
     return f"'{text}' {rng.choice(['LIKE', 'ILIKE'])} '{pattern}' ESCAPE '!'"
 
 
@@ -235,20 +224,12 @@ def ask_duckdb(expr: str) -> str:
 def main(folder: Path, scale: int) -> None:
     warnings.simplefilter("ignore")
     duckdb.sql("SET error_on_division_by_zero = false")
-    tensors = [
-        case()
-        for case in (subscript, operator, reduction, other)
-        for _ in range(80 * scale)
-    ]
+    tensors = [case() for case in (subscript, operator, reduction, other) for _ in range(80 * scale)]
     # DuckDB overflows here, though the remainder is 0.
     skipped = f"({-(2**63)})::BIGINT % (-1)::BIGINT"
-    plain = [e for e in scalars() if e != skipped] + [
-        like() for _ in range(100 * scale)
-    ]
+    plain = [e for e in scalars() if e != skipped] + [like() for _ in range(100 * scale)]
     for name, lines in (("numpy", tensors), ("duckdb", list(map(ask_duckdb, plain)))):
-        (folder / f"{name}.txt").write_text(
-            "\n".join(["# Written by generate.py.", *lines, ""])
-        )
+        (folder / f"{name}.txt").write_text("\n".join(["# Written by generate.py.", *lines, ""]))
 
 
 if __name__ == "__main__":

@@ -144,22 +144,16 @@ def main() -> None:
     save("fax3.tiff", bilevel, 1, compression="group3")
     save("fax_white_is_zero.tiff", bilevel, 1, compression="group4", tiffinfo={262: 0})
     straight = struct.pack("<HHIH", 338, 3, 1, 2)  # the ExtraSamples tag
-    associated = encode("associated.tiff", rgba).replace(
-        straight, straight[:-2] + b"\1\0"
-    )
+    associated = encode("associated.tiff", rgba).replace(straight, straight[:-2] + b"\1\0")
     record("associated.tiff", associated, 4)
     plane = deep[..., 0].astype("<u2")
     data = encode("deep.tiff", Image.fromarray(plane))
     record("deep.tiff", data, 1, Deep=True, Samples=text(plane.tobytes()))
 
-    (HERE / "pillow.json.gz").write_bytes(
-        gzip.compress(json.dumps(cases).encode(), mtime=0)
-    )
+    (HERE / "pillow.json.gz").write_bytes(gzip.compress(json.dumps(cases).encode(), mtime=0))
 
     refused = {
-        "animated.webp": encode(
-            "animated.webp", rgb, save_all=True, append_images=[grey]
-        ),
+        "animated.webp": encode("animated.webp", rgb, save_all=True, append_images=[grey]),
         "cmyk.tiff": encode("cmyk.tiff", cmyk.resize((2, 2))),
         "float.tiff": encode("float.tiff", grey.convert("F").resize((2, 2))),
         "jpeg.tiff": encode("jpeg.tiff", rgb, compression="jpeg"),

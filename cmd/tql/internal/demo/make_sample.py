@@ -19,16 +19,11 @@ def cut(idx: bytes, rows: list[int]) -> bytes:
     start = 4 + 4 * idx[3]
     size = (len(idx) - start) // struct.unpack(">I", idx[4:8])[0]
     header = idx[:4] + struct.pack(">I", len(rows)) + idx[8:start]
-    return header + b"".join(
-        idx[start + row * size : start + (row + 1) * size] for row in rows
-    )
+    return header + b"".join(idx[start + row * size : start + (row + 1) * size] for row in rows)
 
 
 def main(folder: Path) -> None:
-    files = {
-        name: gzip.decompress((folder / f"train-{name}").read_bytes())
-        for name in (IMAGES, LABELS)
-    }
+    files = {name: gzip.decompress((folder / f"train-{name}").read_bytes()) for name in (IMAGES, LABELS)}
     seen: Counter[int] = Counter()
     rows = []
     for row, label in enumerate(files[LABELS][8:]):
@@ -36,9 +31,7 @@ def main(folder: Path) -> None:
         if seen[label] <= PER_CLASS:
             rows.append(row)
     for name, idx in files.items():
-        (Path(__file__).parent / "sample" / name).write_bytes(
-            gzip.compress(cut(idx, rows), mtime=0)
-        )
+        (Path(__file__).parent / "sample" / name).write_bytes(gzip.compress(cut(idx, rows), mtime=0))
 
 
 if __name__ == "__main__":

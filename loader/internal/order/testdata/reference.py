@@ -33,18 +33,12 @@ def permute(x: int, n: int, key: int) -> int:
             return x
 
 
-def by_lanes(
-    rows: int, block_rows: int, window_blocks: int, lanes: int, key: int
-) -> list[int]:
+def by_lanes(rows: int, block_rows: int, window_blocks: int, lanes: int, key: int) -> list[int]:
     full = rows // block_rows
     blocks = [permute(i, full, derive(key, 1)) for i in range(full)]
     if rows % block_rows:
         blocks.insert(derive(key, 2) % (full + 1), full)
-    tape = [
-        (slot, row)
-        for slot, b in enumerate(blocks)
-        for row in range(rows)[b * block_rows :][:block_rows]
-    ]
+    tape = [(slot, row) for slot, b in enumerate(blocks) for row in range(rows)[b * block_rows :][:block_rows]]
 
     order = [0] * rows
     start = 0
@@ -56,9 +50,7 @@ def by_lanes(
         mixed: list[int] = []
         for window in windows.values():
             window_key = derive(derive(key, 3), start)
-            mixed += [
-                window[permute(i, len(window), window_key)] for i in range(len(window))
-            ]
+            mixed += [window[permute(i, len(window), window_key)] for i in range(len(window))]
             start += len(window)
         order[lane::lanes] = mixed
     return order
@@ -95,9 +87,7 @@ def main() -> None:
         case(60000, 4, 5, 13, 4, 192),
         case(50021, 5, 0, 1337, 5, 2),
     ]
-    Path(__file__).with_name("pinned.json").write_text(
-        "[\n" + ",\n".join(cases) + "\n]\n"
-    )
+    Path(__file__).with_name("pinned.json").write_text("[\n" + ",\n".join(cases) + "\n]\n")
 
 
 if __name__ == "__main__":

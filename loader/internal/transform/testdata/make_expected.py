@@ -88,9 +88,7 @@ def main() -> None:
 
     for i in range(int(sys.argv[1]) if len(sys.argv) > 1 else 48):
         cases.append(case(side(), side(), 1 + i % 4, (side(), side())))
-    Path(__file__).with_name("pillow.json").write_text(
-        "[\n" + ",\n".join(cases) + "\n]\n"
-    )
+    Path(__file__).with_name("pillow.json").write_text("[\n" + ",\n".join(cases) + "\n]\n")
 
 
 if __name__ == "__main__":
