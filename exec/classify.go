@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"context"
 	"math"
 
 	"github.com/tensorql/tensorql/exec/internal/hashing"
@@ -28,10 +29,16 @@ func (r *run) newClasses(operator string, keys []expr.Expr) *classes {
 
 // merge takes in a morsel's own index, and returns the class of each of its ids.
 func (c *classes) merge(local *hashing.Index) ([]int32, error) {
+	if err := c.ctx.Err(); err != nil { // many morsels may be waiting, and merging is the slow part
+		return nil, err
+	}
 	if c.Len()+local.Len() > math.MaxInt32 {
 		return nil, fault.New(fault.ErrLimit, "%s found more than %d distinct values", c.operator, math.MaxInt32)
 	}
-	ids := c.Merge(local)
+	ids, err := c.Merge(c.ctx, local)
+	if err != nil {
+		return nil, err
+	}
 	return ids, c.fits(c.operator, float64(c.MemSize()))
 }
 
@@ -87,24 +94,32 @@ type buckets struct {
 // bucketBytes is what a row takes until it has been put in place.
 const bucketBytes = 20
 
+func newBuckets(rows int64) buckets { return buckets{make([]int64, 0, rows), make([]int32, 0, rows)} }
+
 func (b *buckets) add(rows column.Rows, ids []int32) {
 	b.rows, b.ids = append(b.rows, rows.Listed()...), append(b.ids, ids...)
 }
 
 // finish returns the rows class after class, and where each of n classes starts, followed by the total.
-func (b *buckets) finish(n int) (rows, offsets []int64) {
+func (b *buckets) finish(ctx context.Context, n int) (rows, offsets []int64, err error) {
 	rows, offsets = make([]int64, len(b.rows)), make([]int64, n+2)
-	for _, id := range b.ids {
+	for i, id := range b.ids {
+		if i%rowsPerCheck == 0 && ctx.Err() != nil {
+			return nil, nil, ctx.Err()
+		}
 		offsets[id+2]++
 	}
 	for i := range n {
 		offsets[i+2] += offsets[i+1]
 	}
 	for i, id := range b.ids {
+		if i%rowsPerCheck == 0 && ctx.Err() != nil {
+			return nil, nil, ctx.Err()
+		}
 		rows[offsets[id+1]] = b.rows[i]
 		offsets[id+1]++
 	}
-	return rows, offsets[:n+1]
+	return rows, offsets[:n+1], nil
 }
 
 // bucket gathers v's source rows by class.
@@ -112,14 +127,13 @@ func (c *classes) bucket(v *view.View, keys []expr.Expr) (rows, offsets []int64,
 	if err := c.fits(c.operator, bucketBytes*float64(v.Len())); err != nil {
 		return nil, nil, err
 	}
-	b := buckets{make([]int64, 0, v.Len()), make([]int32, 0, v.Len())}
+	b := newBuckets(v.Len())
 	err = c.each(v, keys, func(rows column.Rows, ids []int32) error {
 		b.add(rows, ids)
-		return nil
+		return c.fits(c.operator, bucketBytes*float64(v.Len())+float64(c.MemSize()))
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	rows, offsets = b.finish(c.Len())
-	return rows, offsets, nil
+	return b.finish(c.ctx, c.Len())
 }

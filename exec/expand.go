@@ -52,7 +52,6 @@ func (r *run) expand(n *plan.Expand, v *view.View) (*view.View, error) {
 
 // eachWindow calls f with the number and the source rows of the window around each of v's rows.
 func (r *run) eachWindow(n *plan.Expand, v *view.View, f func(window, from, to int64)) error {
-	const rowsPerCheck = 1 << 20
 	var window, taken, unchecked int64
 	return v.Stream(r.ctx, nil, func(matches column.Rows, _ []*column.Vector) error {
 		for i := range matches.Len() {

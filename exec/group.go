@@ -41,7 +41,9 @@ func (r *run) group(n *plan.Group, v *view.View) (*view.View, error) {
 	groups.Firsts = v.WithRows(view.ListOf(g.firsts)).WithColumns(keyed.Fields(), keyed.Values)
 	if stacked.Values != nil {
 		var members []int64
-		members, groups.Offsets = g.members.finish(g.count)
+		if members, groups.Offsets, err = g.members.finish(r.ctx, g.count); err != nil {
+			return nil, err
+		}
 		if groups.Members, err = r.listed(groupBy, v.WithColumns(stacked.Fields(), stacked.Values), members); err != nil {
 			return nil, err
 		}
@@ -58,6 +60,7 @@ func (r *run) group(n *plan.Group, v *view.View) (*view.View, error) {
 		if err != nil {
 			return nil, err
 		}
+		r.held -= 8 * (once.Len() + int64(len(g.firsts))) // neither list outlives the fold
 		groups.Columns[i].Index = len(groups.Results.Vectors)
 		groups.Results.Vectors = append(groups.Results.Vectors, g.results[0])
 	}
@@ -113,6 +116,12 @@ func (r *run) fold(v *view.View, keys []expr.Expr, folds []*plan.Aggregate, memb
 		}
 	}
 	all, c := newFolded(folds, len(keys) > 0), r.newClasses(groupBy, keys)
+	if members {
+		if err := r.fits(groupBy, bucketBytes*float64(v.Len())); err != nil {
+			return nil, err
+		}
+		all.members = newBuckets(v.Len())
+	}
 	workers := r.assigners(v, keys)
 	err := view.Sweep(r.ctx, v, used, func(m view.Morsel) (*folded, error) {
 		f := newFolded(folds, len(keys) > 0)

@@ -49,14 +49,15 @@ func (r *run) join(n *plan.Join, left, right *view.View) (*view.View, error) {
 	if err := j.build(); err != nil {
 		return nil, err
 	}
-	var all pairs
+	var parts []pairs // put together once their total is known, since a growing list is copied over and over
+	var total int64
 	var matched column.Bits
 	keys := j.left.Lower(n.LeftKeys...)
 	err := view.Sweep(r.ctx, j.left, keys, func(m view.Morsel) (p pairs, err error) {
 		err = m.Batches(func(_ int64, b *expr.Batch) error { return j.probe(b, keys, &p) })
 		return p, err
 	}, func(p pairs) error {
-		all.left, all.right = append(all.left, p.left...), append(all.right, p.right...)
+		parts, total = append(parts, p), total+int64(len(p.left))
 		for _, row := range p.right {
 			if n.KeepRight && row >= 0 {
 				matched.Set(int(row))
@@ -67,12 +68,18 @@ func (r *run) join(n *plan.Join, left, right *view.View) (*view.View, error) {
 	if err != nil {
 		return nil, err
 	}
-	total := int64(len(all.left))
 	if n.KeepRight {
 		total += right.Len() - int64(matched.Count())
 	}
 	if err := r.keep(joinOperator, pairBytes*float64(total)); err != nil {
 		return nil, err
+	}
+	all := pairs{make([]int64, 0, total), make([]int64, 0, total)}
+	for _, p := range parts {
+		if err := r.ctx.Err(); err != nil {
+			return nil, err
+		}
+		all.left, all.right = append(all.left, p.left...), append(all.right, p.right...)
 	}
 	for row := int64(0); n.KeepRight && row < right.Len(); row++ {
 		if !matched.Get(int(row)) {

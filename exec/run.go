@@ -13,6 +13,9 @@ import (
 	"github.com/tensorql/tensorql/tensorstore"
 )
 
+// rowsPerCheck is how often a plain loop over rows looks at the context.
+const rowsPerCheck = 1 << 20
+
 // run is one execution of a plan. Each operator takes views and returns a view, using all cores while it works.
 type run struct {
 	Request
@@ -117,14 +120,16 @@ func (r *run) values(n plan.Node) (*column.Vector, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.keep("a subquery", float64(v.Len())*v.RowBytes(0)); err != nil {
-		return nil, err
-	}
-	vectors, err := v.Collect(r.ctx, []expr.Expr{expr.Decoded(v.Exprs[0])})
-	if err != nil {
-		return nil, err
-	}
-	return vectors[0], nil
+	// What is stored says little of what a computed or decoded value takes, so each part is charged as it comes.
+	e := expr.Decoded(v.Exprs[0])
+	all := column.Empty(e.Type())
+	return all, v.Stream(r.ctx, []expr.Expr{e}, func(_ column.Rows, values []*column.Vector) error {
+		if err := r.keep("a subquery", float64(values[0].MemSize())); err != nil {
+			return err
+		}
+		all.Append(values[0], 0, values[0].Len)
+		return nil
+	})
 }
 
 func (r *run) prunes() bool { return !slices.Contains(r.RulesOff, Pruning) }

@@ -53,7 +53,7 @@ func (r *run) sample(n *plan.Sample, v *view.View) (*view.View, error) {
 }
 
 func (r *run) weigh(v *view.View, weight expr.Expr) (weighted, error) {
-	var all weighted
+	all := weighted{make([]int64, 0, v.Len()), make([]float64, 0, v.Len())}
 	err := view.Sweep(r.ctx, v, []expr.Expr{weight}, func(m view.Morsel) (w weighted, err error) {
 		err = m.Batches(func(_ int64, b *expr.Batch) error {
 			values, err := b.Eval(weight)
@@ -76,7 +76,7 @@ func (r *run) weigh(v *view.View, weight expr.Expr) (weighted, error) {
 		all.rows, all.weights = append(all.rows, w.rows...), append(all.weights, w.weights...)
 		return nil
 	})
-	if err == nil && all.rows == nil {
+	if err == nil && len(all.rows) == 0 {
 		err = errors.New("SAMPLE BY has no row to draw: every weight is zero or NULL")
 	}
 	return all, err

@@ -160,7 +160,7 @@ func rowOf(v *column.Vector, row int) *column.Vector {
 // checkAgainst requires that got, on the whole batch, gives what want gives row by row, and changes no argument.
 func checkAgainst(got Bound, want Kernel, vectors []*column.Vector, n int) (succeeded bool, problem error) {
 	before := describe(vectors)
-	batch, err := got.Eval(vectors, n)
+	batch, err := got.run(vectors, n)
 	if describe(vectors) != before {
 		return false, errors.New("an argument was changed")
 	}
@@ -223,7 +223,7 @@ func checkCalls(t *testing.T, name string, call func(g generator, n int) (Bound,
 
 func plainCall(def *Def, operands []operand) (Bound, Kernel, []*column.Vector, error) {
 	bound, _, vectors, err := bind(def, operands...)
-	return bound, bound.Eval, vectors, err
+	return bound, bound.run, vectors, err
 }
 
 func TestBatchEqualsRows(t *testing.T) {

@@ -240,6 +240,9 @@ func (c *call) finish(b Bound) Bound {
 		}
 		return repeat(out, n)
 	}
+	if b.slow {
+		b.Eval, b.EvalContext = nil, inSteps(b.Type, b.Eval)
+	}
 	return b
 }
 

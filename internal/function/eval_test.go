@@ -1,6 +1,7 @@
 package function
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -69,7 +70,7 @@ func (e *evaluator) apply(def *Def, operands ...operand) operand {
 	bound, _, vectors, err := bind(def, operands...)
 	var rows *column.Vector
 	if err == nil {
-		rows, err = bound.Eval(vectors, 1)
+		rows, err = bound.run(vectors, 1)
 	}
 	if e.err = err; err != nil {
 		return operand{}
@@ -258,4 +259,12 @@ func renderSample(elems *column.Vector, from int, shape []int) string {
 		items[i] = renderSample(elems, from+i*column.Volume(shape[1:]), shape[1:])
 	}
 	return "[" + strings.Join(items, ",") + "]"
+}
+
+// run calls whichever kernel b has.
+func (b Bound) run(args []*column.Vector, n int) (*column.Vector, error) {
+	if b.Eval == nil {
+		return b.EvalContext(context.Background(), args, n)
+	}
+	return b.Eval(args, n)
 }

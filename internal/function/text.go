@@ -24,7 +24,7 @@ func textFunctions() []builtin {
 		doc:       "The text in upper case.",
 		example:   "UPPER('Ankle Boot')", result: `"ANKLE BOOT"`,
 	}, {
-		name: "LENGTH", min: 1, max: 1, bind: bindLength,
+		name: "LENGTH", aliases: []string{"LEN"}, min: 1, max: 1, bind: bindLength,
 		signature: "LENGTH(x)",
 		doc:       "The number of characters in a text, of bytes in bytes, of items in a JSON array, or along the first axis of a tensor.",
 		example:   "LENGTH('naïve')", result: "5",
@@ -192,5 +192,6 @@ func bindRegexp(c *call) (Bound, error) {
 		compiled, err := regexp.Compile(source)
 		return regularExpression{compiled}, err
 	})
+	b.slow = true
 	return b, err
 }

@@ -30,7 +30,7 @@ func TestSortSpills(t *testing.T) {
 	}
 }
 
-// Each query would hold at least 500 MB. What it may allocate is a few morsels' worth.
+// Nearly every query would hold at least 500 MB. What it may allocate is a few morsels' worth.
 func TestOperatorsStopAtTheBudget(t *testing.T) {
 	const budget, mostAllocated = 10 << 20, 250 << 20
 	session := newSession(t)
@@ -64,6 +64,7 @@ func TestOperatorsStopAtTheBudget(t *testing.T) {
 		{"INTERSECT", "SELECT id INTERSECT SELECT ROW_NUMBER()"},
 		{"EXCEPT", "SELECT id EXCEPT ALL (SELECT id LIMIT 1)"},
 		{"a subquery", "SELECT 1 IN (SELECT id)"},
+		{"a subquery", "SELECT 'a' IN (SELECT id || '" + strings.Repeat("x", 100) + "' LIMIT 200000)"},
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
@@ -76,4 +77,12 @@ func TestOperatorsStopAtTheBudget(t *testing.T) {
 			t.Errorf("%s allocated %d MB under a budget of %d MB", c.text, allocated>>20, budget>>20)
 		}
 	}
+}
+
+func TestDistinctAggregatesGiveTheirMemoryBack(t *testing.T) {
+	text := "SELECT " + strings.Repeat("COUNT(DISTINCT -id) + ", 40) + "0"
+	v, err := newSession(t).Query(t.Context(), exec.Request{Text: text, Input: counting(t, 1000).inMemory(t), MemoryBudget: 150 << 10})
+	check(t, err)
+	got, err := readAll(t.Context(), v)
+	check(t, errors.Join(err, sameRows(got, naive.Table{{int64(40_000)}})))
 }

@@ -4,6 +4,9 @@
 package hashing
 
 import (
+	"bytes"
+	"context"
+	"hash/maphash"
 	"slices"
 
 	"github.com/tensorql/tensorql/internal/column"
@@ -14,33 +17,25 @@ const Absent = -1
 
 // Index maps values of keys to ids from 0. Only Find is safe for concurrent use.
 type Index struct {
-	n int32
+	n     int32
+	words wordTable
 
-	// One key of fixed width needs no serialising.
+	// One key of fixed width is its own word.
 	narrow bool
-	words  wordTable
+	order  []uint64 // the words by id
 	null   int32
 
-	byText    map[string]int32
-	textBytes int64
+	// Other keys are serialised, and their word is a hash.
+	seed  maphash.Seed
+	texts textStore
 
-	order   []entry // by id
 	scratch scratch
-}
-
-type entry struct {
-	word uint64
-	text string
 }
 
 // New returns an empty index for keys of the given types, of which there is at least one.
 func New(types []column.Type) *Index {
-	x := &Index{narrow: len(types) == 1 && types[0].Rank() == 0 && !types[0].DType.IsString(), null: Absent}
-	if x.narrow {
-		x.words.resize(64)
-	} else {
-		x.byText = map[string]int32{}
-	}
+	x := &Index{narrow: len(types) == 1 && types[0].Rank() == 0 && !types[0].DType.IsString(), null: Absent, seed: maphash.MakeSeed()}
+	x.words = newWordTable(64)
 	return x
 }
 
@@ -49,7 +44,7 @@ func (x *Index) Len() int { return int(x.n) }
 
 // MemSize is about how many bytes the index holds.
 func (x *Index) MemSize() int64 {
-	return int64(16*len(x.words.slots)+24*cap(x.order)+32*len(x.byText)) + x.textBytes
+	return int64(16*len(x.words.slots)+8*cap(x.order)) + x.texts.bytes
 }
 
 // Assign sets ids[i] to the id of row i of the keys, adding values that are new.
@@ -90,38 +85,43 @@ func (x *Index) Find(keys []*column.Vector, ids []int32) {
 		return
 	}
 	for row := range ids {
-		id, ok := x.byText[string(s.serialise(keys, row))]
-		if ids[row] = id; !ok {
-			ids[row] = Absent
-		}
+		slot, _ := x.textSlot(s.serialise(keys, row))
+		ids[row] = slot.id - 1
 	}
 }
 
 // Merge adds the values of another index, and returns the id here of each id there.
-func (x *Index) Merge(other *Index) []int32 {
+func (x *Index) Merge(ctx context.Context, other *Index) ([]int32, error) {
+	if err := x.words.reserve(ctx, x.Len()+other.Len()); err != nil {
+		return nil, err
+	}
 	ids := make([]int32, other.n)
-	for i, e := range other.order {
+	for i := range other.n {
 		switch {
 		case !x.narrow:
-			ids[i] = x.textID(column.StringBytes(e.text))
-		case int32(i) == other.null:
+			ids[i] = x.textID(other.texts.at(i))
+		case i == other.null:
 			ids[i] = x.nullID()
 		default:
-			ids[i] = x.wordID(e.word)
+			ids[i] = x.wordID(other.order[i])
 		}
 	}
-	return ids
+	return ids, nil
 }
 
-func (x *Index) add(e entry) int32 {
-	x.order = append(x.order, e)
+// fill gives an empty slot a word and the next id, which it returns.
+func (x *Index) fill(s *wordSlot, word uint64) int32 {
 	x.n++
+	if *s = (wordSlot{word, x.n}); 2*x.Len() > len(x.words.slots) {
+		_ = x.words.reserve(context.Background(), x.Len()) // only a morsel's small index grows here
+	}
 	return x.n - 1
 }
 
 func (x *Index) nullID() int32 {
 	if x.null == Absent {
-		x.null = x.add(entry{})
+		x.null, x.order = x.n, append(x.order, 0)
+		x.n++
 	}
 	return x.null
 }
@@ -131,23 +131,29 @@ func (x *Index) wordID(word uint64) int32 {
 	if s.id != 0 {
 		return s.id - 1
 	}
-	id := x.add(entry{word: word})
-	*s = wordSlot{word, id + 1}
-	if 2*int(x.n) > len(x.words.slots) {
-		x.words.resize(2 * len(x.words.slots))
+	if len(x.order) == cap(x.order) {
+		x.order = slices.Grow(x.order, len(x.order)) // append would grow by a quarter, and copy four times as much
 	}
-	return id
+	x.order = append(x.order, word)
+	return x.fill(s, word)
 }
 
 func (x *Index) textID(key []byte) int32 {
-	id, ok := x.byText[string(key)]
-	if !ok {
-		text := string(key)
-		id = x.add(entry{text: text})
-		x.byText[text] = id
-		x.textBytes += int64(len(text))
+	s, word := x.textSlot(key)
+	if s.id != 0 {
+		return s.id - 1
 	}
-	return id
+	x.texts.add(key)
+	return x.fill(s, word)
+}
+
+// textSlot returns the slot that holds key, or the empty one where it belongs. Keys whose hashes collide take the next words.
+func (x *Index) textSlot(key []byte) (*wordSlot, uint64) {
+	for word := maphash.Bytes(x.seed, key); ; word++ {
+		if s := x.words.slot(word); s.id == 0 || bytes.Equal(x.texts.at(s.id-1), key) {
+			return s, word
+		}
+	}
 }
 
 func (s *scratch) wordsOf(v *column.Vector) []uint64 {

@@ -1,6 +1,9 @@
 package hashing
 
-import "math/bits"
+import (
+	"context"
+	"math/bits"
+)
 
 // wordTable is an open-addressed table of 64-bit keys. It is several times faster than a Go map
 // on runs of small integers, such as labels, which its multiplier spreads without collisions.
@@ -38,12 +41,26 @@ func (t *wordTable) findRun(words []uint64, ids []int32) int {
 	return len(words)
 }
 
-func (t *wordTable) resize(n int) {
-	old := t.slots
-	t.slots, t.shift = make([]wordSlot, n), uint(bits.LeadingZeros64(uint64(n-1)))
-	for _, s := range old {
+// newWordTable returns a table of n slots, which is a power of two.
+func newWordTable(n int) wordTable {
+	return wordTable{make([]wordSlot, n), uint(bits.LeadingZeros64(uint64(n - 1)))}
+}
+
+// reserve makes room for so many words in all, keeping half the slots empty.
+func (t *wordTable) reserve(ctx context.Context, words int) error {
+	const slotsPerCheck = 1 << 18
+	if 2*words <= len(t.slots) {
+		return nil
+	}
+	grown := newWordTable(1 << bits.Len(uint(2*words-1)))
+	for i, s := range t.slots {
+		if i%slotsPerCheck == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
 		if s.id != 0 {
-			*t.slot(s.word) = s
+			*grown.slot(s.word) = s
 		}
 	}
+	*t = grown
+	return nil
 }
