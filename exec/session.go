@@ -79,7 +79,7 @@ func (s *Session) query(ctx context.Context, request Request) (_ *view.View, err
 	}
 	chance := newChance(request)
 	opened := map[string]*view.View{} // so that a path named twice is one version
-	root, err := planner.Plan(statement, planner.Env{
+	root, err := planner.Plan(ctx, statement, planner.Env{
 		Text: request.Text, Input: request.Input, Params: request.Params, Functions: s.Functions, RulesOff: request.RulesOff,
 		Seed: chance.use, Values: r.values,
 		Open: func(location string) (v *view.View, err error) {

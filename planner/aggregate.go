@@ -60,10 +60,41 @@ func (b *binder) perGroup(x expr.Expr, at tql.Node) (expr.Expr, error) {
 	return b.group.add(plan.Aggregate{Field: column.Field{Name: nameOf(x), Type: t}, Fold: plan.Stack, Arg: x}), nil
 }
 
+// mayAggregate reports whether c is a function that, given the right types or groups, crosses rows.
+func (p *planner) mayAggregate(c *tql.Call) bool {
+	def, known := p.Functions.Lookup(c.Name)
+	return known && slices.Contains([]plan.Fold{plan.CountOf, plan.Sum, plan.Avg, plan.Min, plan.Max, plan.Prod, plan.Std}, plan.Fold(def.Name))
+}
+
+// countsRows reports whether c is COUNT(*) or COUNT().
+func countsRows(c *tql.Call) bool {
+	if c.Name != "COUNT" || len(c.Args) != 1 {
+		return c.Name == "COUNT" && len(c.Args) == 0
+	}
+	star, ok := c.Args[0].Value.(*tql.Star)
+	return ok && star.Table == "" && !c.Distinct
+}
+
+// filtered binds an aggregate with FILTER. Aggregates skip NULL, so the other rows are made that.
+func (b *binder) filtered(c *tql.Call) (expr.Expr, error) {
+	plain := *c
+	plain.Filter, plain.Args = nil, slices.Clone(c.Args)
+	if countsRows(c) {
+		plain.Args = []*tql.Arg{{Span: c.Span, Value: &tql.Literal{Span: c.Span, Kind: tql.Integer, Text: "1"}}}
+	}
+	if !b.mayAggregate(c) || len(plain.Args) == 0 {
+		return nil, b.errorf(c, "FILTER belongs after an aggregate of a value")
+	}
+	arg := *plain.Args[0]
+	arg.Value = &tql.Case{Span: arg.Span, Whens: []*tql.When{{Span: arg.Span, If: c.Filter, Then: arg.Value}}}
+	plain.Args[0] = &arg
+	return b.call(&plain)
+}
+
 // aggregate binds a call that crosses rows. It reports false for any other.
 func (b *binder) aggregate(name string, c *tql.Call) (expr.Expr, bool, error) {
 	fold := plan.Fold(name)
-	if !slices.Contains([]plan.Fold{plan.CountOf, plan.Sum, plan.Avg, plan.Min, plan.Max, plan.Prod, plan.Std}, fold) {
+	if !b.mayAggregate(c) {
 		return nil, false, nil
 	}
 	rows := b
@@ -119,14 +150,14 @@ func (b *binder) overAggregates(name string, c *tql.Call, nested error) (expr.Ex
 }
 
 func (b *binder) count(rows *binder, c *tql.Call) (expr.Expr, error) {
-	if len(c.Args) != 1 || c.Args[0].Name != "" || c.Args[0].If != nil {
+	if !countsRows(c) && (len(c.Args) != 1 || c.Args[0].Name != "" || c.Args[0].If != nil) {
 		return nil, b.errorf(c, "COUNT takes * or one value")
 	}
 	if b.group == nil {
 		return nil, b.misplaced(c)
 	}
 	a := plan.Aggregate{Field: column.Field{Name: tql.Format(c), Type: column.Type{DType: column.Int64}}, Fold: plan.CountRows}
-	if star, ok := c.Args[0].Value.(*tql.Star); ok && star.Table == "" && !c.Distinct {
+	if countsRows(c) {
 		return b.group.add(a), nil
 	}
 	arg, err := rows.bind(c.Args[0].Value)
@@ -177,7 +208,7 @@ func (b *binder) reduce(fold plan.Fold, c *tql.Call, operands []operand) (expr.E
 func (b *binder) groupAxis(c *tql.Call, o operand, rank int) (int64, error) {
 	k, ok := o.value.(*expr.Const)
 	if rank == 1 && o.name == "" {
-		return 0, b.hinted(c, "to choose between two values, use CASE", "%s of a scalar is an aggregate, and takes one value", c.Name)
+		return 0, b.hinted(c, "for two values of one row, write "+c.Name+"([a, b])", "%s of a scalar is an aggregate, and takes one value", c.Name)
 	}
 	if !ok || k.Result.Rank() > 0 || !k.Result.DType.IsSigned() || k.Value.Nulls.Any() {
 		return 0, b.errorf(o.syntax, "the axis must be a constant integer")

@@ -41,6 +41,10 @@ func (b *binder) in(clause string) *binder {
 }
 
 func (b *binder) bind(e tql.Expr) (expr.Expr, error) {
+	const bindsPerCheck = 256
+	if b.bound++; b.bound%bindsPerCheck == 0 && b.ctx.Err() != nil {
+		return nil, b.ctx.Err()
+	}
 	if b.group != nil {
 		if key := b.group.keyWritten(e); key != nil {
 			return key, nil
@@ -63,6 +67,9 @@ func (b *binder) bind(e tql.Expr) (expr.Expr, error) {
 	case *tql.Binary:
 		if e.Op == "IS NOT DISTINCT FROM" {
 			return b.bind(not(&tql.Binary{Span: e.Span, Op: "IS DISTINCT FROM", X: e.X, Y: e.Y}))
+		}
+		if c, ok := e.Y.(*tql.Call); ok && isQuantifier(c) && slices.Contains([]string{"=", "!=", "<", "<=", ">", ">="}, e.Op) {
+			return b.quantified(e, c)
 		}
 		return b.apply(e.Op, e, e.X, e.Y)
 	case *tql.Logical:

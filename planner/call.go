@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -110,7 +111,10 @@ func (p *planner) fold(e expr.Expr, syntax tql.Node) (expr.Expr, error) {
 func (b *binder) call(c *tql.Call) (expr.Expr, error) {
 	def, known := b.Functions.Lookup(c.Name)
 	if !known || def.Group == "" {
-		return nil, b.hinted(c, suggest.Near(c.Name, b.Functions.Names()), "no function %s", c.Name)
+		return nil, b.hinted(c, cmp.Or(insteadOf(c.Name), suggest.Near(c.Name, b.Functions.Names())), "no function %s", c.Name)
+	}
+	if c.Filter != nil {
+		return b.filtered(c)
 	}
 	if result, ok, err := b.aggregate(def.Name, c); ok || err != nil {
 		return result, err

@@ -1,6 +1,8 @@
 package planner
 
 import (
+	"strconv"
+
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/expr"
 	"github.com/tensorql/tensorql/internal/plan"
@@ -53,6 +55,11 @@ func (b *binder) setOf(s *tql.Subquery) (expr.Expr, error) {
 
 // listed binds IN over a written list. Its constants form one set for each dtype, so that none is rounded to another's.
 func (b *binder) listed(e *tql.In, x operand, items []tql.Expr) (expr.Expr, error) {
+	if members := literalsOf(items); members != nil {
+		set := constant(column.Tensors(1, column.Uniform(members.Len), members), e.Set)
+		set.Result.Shape = []int{members.Len}
+		return b.operator("IN", e, x, operand{value: set, syntax: e.Set})
+	}
 	operands, err := b.operands(items)
 	if err != nil {
 		return nil, err
@@ -99,4 +106,36 @@ func (b *binder) listed(e *tql.In, x operand, items []tql.Expr) (expr.Expr, erro
 		return tests[0].value, nil
 	}
 	return b.operator("OR", e, tests...)
+}
+
+// literalsOf returns a list of all int64s, all floats or all strings as one vector, and any other list as nil.
+// The long lists that programs send are such, and binding their items one by one would be most of the query's time.
+func literalsOf(items []tql.Expr) *column.Vector {
+	if ints, ok := parseAll(items, tql.Integer, func(s string) (int64, error) { return strconv.ParseInt(s, 10, 64) }); ok {
+		return column.Of(column.Int64, ints)
+	}
+	if floats, ok := parseAll(items, tql.Float, func(s string) (float64, error) { return strconv.ParseFloat(s, 64) }); ok {
+		return column.Of(column.Float64, floats)
+	}
+	if texts, ok := parseAll(items, tql.String, func(s string) (string, error) { return s, nil }); ok {
+		return column.OfStrings(column.Text, texts)
+	}
+	return nil
+}
+
+func parseAll[T any](items []tql.Expr, kind tql.LiteralKind, parse func(string) (T, error)) (values []T, ok bool) {
+	for i, item := range items {
+		l, ok := item.(*tql.Literal)
+		if !ok || l.Kind != kind {
+			return nil, false
+		}
+		if i == 0 {
+			values = make([]T, len(items))
+		}
+		var err error
+		if values[i], err = parse(l.Text); err != nil {
+			return nil, false
+		}
+	}
+	return values, values != nil
 }

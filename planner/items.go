@@ -63,6 +63,15 @@ func (b *binder) star(item *tql.Item) ([]output, error) {
 	case len(columns) == 0:
 		return nil, b.errNoTable(b.scope, star, star.Table)
 	}
+	for _, name := range star.Exclude {
+		c, err := b.resolve(columns, &tql.Name{Span: name.Span, Table: star.Table, Name: name.Name}, nil)
+		if err != nil {
+			return nil, err
+		}
+		if columns = slices.DeleteFunc(columns, func(other *visible) bool { return other == c }); len(columns) == 0 {
+			return nil, b.errorf(star, "EXCLUDE leaves no column")
+		}
+	}
 	outputs := make([]output, len(columns))
 	for i, c := range columns {
 		value, name := c.value, &tql.Name{Span: star.Span, Name: c.name}

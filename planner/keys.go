@@ -3,6 +3,7 @@ package planner
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tensorql/tensorql/internal/expr"
@@ -10,6 +11,33 @@ import (
 )
 
 // After GROUP BY a key stays a scalar while anything else is stacked, so a key must be known however it is spelt.
+
+// unaggregated returns the keys of GROUP BY ALL: the positions of the items that use the rows and reduce nothing.
+func (b *binder) unaggregated(items []*tql.Item) (positions []tql.Expr) {
+	reducing := map[*tql.Item]bool{}
+	for i, item := range items {
+		varies := false
+		tql.Walk(item.Expr, func(n tql.Node) bool {
+			switch n := n.(type) {
+			case *tql.Subquery:
+				return false
+			case *tql.Call:
+				reducing[item] = reducing[item] || b.mayAggregate(n)
+				varies = varies || len(n.Args) == 0
+			case *tql.Name:
+				reducing[item] = reducing[item] || len(b.scope.find(n)) == 0 && reducing[b.aliases.find(n)]
+				varies = true
+			case *tql.Star:
+				varies = true
+			}
+			return true
+		})
+		if varies && !reducing[item] {
+			positions = append(positions, &tql.Literal{Span: item.Span, Kind: tql.Integer, Text: strconv.Itoa(i + 1)})
+		}
+	}
+	return positions
+}
 
 // keyOf returns the key that is the given column or alias of the input, or nil.
 func (g *grouping) keyOf(x expr.Expr) expr.Expr {

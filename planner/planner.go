@@ -4,6 +4,7 @@ package planner
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
@@ -37,8 +38,8 @@ type Env struct {
 func Rules() []string { return rule.Names() }
 
 // Plan returns the plan of a query, of the query in an EXPLAIN, or of the source in a DESCRIBE.
-func Plan(statement tql.Statement, env Env) (plan.Node, error) {
-	p := &planner{Env: env, sites: map[tql.Node]int64{}, subqueries: map[*tql.Subquery]*expr.Const{}, measured: map[plan.Node][]effort{}}
+func Plan(ctx context.Context, statement tql.Statement, env Env) (plan.Node, error) {
+	p := &planner{Env: env, ctx: ctx, sites: map[tql.Node]int64{}, subqueries: map[*tql.Subquery]*expr.Const{}, measured: map[plan.Node][]effort{}}
 	if err := cmp.Or(p.checkSize(statement), p.survey(statement)); err != nil {
 		return nil, err
 	}
@@ -66,6 +67,9 @@ func Plan(statement tql.Statement, env Env) (plan.Node, error) {
 
 type planner struct {
 	Env
+	ctx   context.Context
+	bound int // expressions so far
+
 	bindings   []*plan.Named      // the WITH names in force, innermost last
 	sites      map[tql.Node]int64 // numbers the uses of chance, so that each has its own stream whatever the layout of the text
 	subqueries map[*tql.Subquery]*expr.Const

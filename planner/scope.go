@@ -91,7 +91,12 @@ func (p *planner) resolve(s scope, n *tql.Name, others []string) (*visible, erro
 		return nil, p.hinted(n, "write "+strings.Join(spellings, " or "), "column %q is ambiguous", n.Name)
 	case s == nil:
 		return nil, p.errNoDataset(n)
+	case n.Table != "" && len(s.find(&tql.Name{Name: n.Table + "/" + n.Name})) > 0:
+		return nil, p.hinted(n, "write "+tql.QuoteName(n.Table+"/"+n.Name), "no table %q with a column %q", n.Table, n.Name)
 	case n.Table != "" && len(s.of(n.Table)) == 0:
+		if c := s.find(&tql.Name{Name: n.Table}); len(c) == 1 && c[0].value.Type().DType == column.JSON {
+			return nil, p.hinted(n, "read JSON with subscripts: "+tql.QuoteName(n.Table)+"["+tql.QuoteString(n.Name)+"]", "no table %q", n.Table)
+		}
 		return nil, p.errNoTable(s, n, n.Table)
 	}
 	names := append(s.of(n.Table).names(), others...)

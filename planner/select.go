@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -77,14 +78,18 @@ func (p *planner) selection(s *tql.Select, q *tql.Query) (plan.Node, error) {
 			return nil, err
 		}
 	}
-	if s.GroupBy == nil && s.Having == nil {
+	groupBy := s.GroupBy
+	if s.GroupAll {
+		groupBy = b.unaggregated(s.Items)
+	}
+	if groupBy == nil && s.Having == nil {
 		// Only types tell an aggregate from a reduction within the row, so try without groups first.
 		result, err := b.project(node, s, q)
 		if !errors.As(err, new(misplacedAggregate)) {
 			return result, err
 		}
 	}
-	if node, b, err = b.grouping(node, s); err != nil {
+	if node, b, err = b.grouping(node, s, groupBy); err != nil {
 		return nil, err
 	}
 	if node, err = b.in("HAVING").filter(node, s.Having); err != nil {
@@ -129,11 +134,11 @@ func (b *binder) expansion(input plan.Node, e *tql.Expand) (plan.Node, *binder, 
 }
 
 // grouping plans GROUP BY, or one group of all rows, and returns a binder for the groups.
-func (b *binder) grouping(input plan.Node, s *tql.Select) (plan.Node, *binder, error) {
+func (b *binder) grouping(input plan.Node, s *tql.Select, keys []tql.Expr) (plan.Node, *binder, error) {
 	g := &grouping{node: &plan.Group{Keyed: plan.Keyed{Unary: plan.Unary{Input: input}}}, rows: b.in("GROUP BY")}
-	for _, e := range s.GroupBy {
+	for _, e := range keys {
 		position, err := b.ordinal(e, len(s.Items))
-		if err != nil {
+		if err := cmp.Or(err, b.checkKey(e)); err != nil {
 			return nil, nil, err
 		}
 		var item *tql.Item

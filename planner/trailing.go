@@ -72,10 +72,25 @@ func (b *binder) value(outputs []output, e tql.Expr) (expr.Expr, error) {
 	return b.bind(e)
 }
 
+// checkKey refuses a key that is a column's name in single quotes, which would be the same text for every row.
+func (b *binder) checkKey(e tql.Expr) error {
+	l, ok := e.(*tql.Literal)
+	if !ok || l.Kind != tql.String {
+		return nil
+	}
+	if name := (&tql.Name{Name: l.Text}); len(b.scope.find(name)) == 0 && b.aliases.find(name) == nil {
+		return nil
+	}
+	return b.hinted(e, "for the column, write "+tql.QuoteName(l.Text), "this key is a text, and so the same for every row")
+}
+
 // keys is value for each of several keys, which may also be given by position.
 func (b *binder) keys(outputs []output, exprs []tql.Expr) ([]expr.Expr, error) {
 	var keys []expr.Expr
 	for _, e := range exprs {
+		if err := b.checkKey(e); err != nil {
+			return nil, err
+		}
 		var key expr.Expr
 		position, err := b.ordinal(e, len(outputs))
 		if err == nil && position >= 0 {

@@ -103,7 +103,8 @@ func (r *operandRule) build() Body {
 }
 
 func (r *selectRule) build() *Select {
-	s := &Select{Span: spanOfAll(r.Tokens), Distinct: r.Distinct, Where: r.Where, GroupBy: r.GroupBy, Having: r.Having, Ungroup: r.Ungroup}
+	s := &Select{Span: spanOfAll(r.Tokens), Distinct: r.Distinct, Where: r.Where, Ungroup: r.Ungroup}
+	s.GroupBy, s.GroupAll, s.Having = r.GroupBy, r.GroupAll, r.Having
 	for _, item := range r.Items {
 		s.Items = append(s.Items, item.(*Item))
 	}

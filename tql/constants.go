@@ -32,11 +32,14 @@ func scanConstants(text string, from int, visit func(Literal)) (end int, whole b
 }
 
 func constantsOf(t *token) []Expr {
-	var items []Expr
+	count := 0
+	scanConstants(written(t), 0, func(Literal) { count++ })
+	literals, items := make([]Literal, 0, count), make([]Expr, 0, count)
 	scanConstants(written(t), 0, func(l Literal) {
 		l.Start += t.Pos.Offset
 		l.End += t.Pos.Offset
-		items = append(items, &l)
+		literals = append(literals, l)
+		items = append(items, &literals[len(literals)-1])
 	})
 	return items
 }

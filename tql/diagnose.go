@@ -59,7 +59,7 @@ func invalid(t *token) error {
 	case "|":
 		e.Hint = "write OR, or || to join texts"
 	case "!", "~":
-		e.Hint = "write NOT, or != to compare"
+		e.Hint = "write NOT, != to compare, or REGEXP_MATCHES(text, pattern)"
 	case "^", "**":
 		e.Hint = "write POW(x, y)"
 	case "->":
@@ -88,7 +88,7 @@ func (c cursor) unexpected() *Error {
 }
 
 func (c cursor) expected(what string) *Error {
-	return &Error{Span: spanOf(c.Peek()), Message: fmt.Sprintf("expected %s, found %s", what, describe(c.Peek()))}
+	return c.blameDialect(&Error{Span: spanOf(c.Peek()), Message: fmt.Sprintf("expected %s, found %s", what, describe(c.Peek()))})
 }
 
 func reservedHint(t *token) string {
@@ -106,6 +106,7 @@ func (c cursor) expectedExpr() error {
 	e := c.expected("an expression")
 	t, next := c.Peek(), c.ahead(1)
 	switch {
+	case e.Hint != "":
 	case t.Type == tokKeyword && (next.Value == "," || next.Value == "FROM" || infixPrecedence(next.Value) == precCompare):
 		e.Hint = reservedHint(t)
 	case c.at("SELECT") || c.at("WITH"):
@@ -122,7 +123,9 @@ func (c cursor) expectedExpr() error {
 
 func (c cursor) expectedQuery() error {
 	if c.Cursor() > 0 {
-		return c.expected("SELECT").orHint(suggest(c.Peek(), "SELECT", "ANALYZE"))
+		return c.expected("SELECT").
+			orHint(when(c.behind(3).Value == "*" && c.behind(2).Value == "EXCEPT", "to leave out columns, write: * EXCLUDE (a, b)")).
+			orHint(suggest(c.Peek(), "SELECT", "ANALYZE"))
 	}
 	if c.Peek().EOF() || c.at(";") && c.ahead(1).EOF() {
 		return &Error{Span: spanOf(c.Peek()), Message: "the query is empty"}
@@ -171,6 +174,9 @@ func (c cursor) leftover(wanted string) error {
 		return c.expected(wanted)
 	}
 	e := c.expected(wanted)
+	if e.Hint != "" {
+		return e
+	}
 	keywords = append(keywords, "JOIN", "AND", "BETWEEN", "LIKE", "DESC", "PERCENT", "REPLACE", "APPROXIMATE")
 	if e.Hint = suggest(t, keywords...); e.Hint != "" {
 		return e
@@ -188,6 +194,10 @@ func (c cursor) leftover(wanted string) error {
 		e.Hint = `no "(" matches it`
 	case c.at("AS") && last.Value == "*":
 		e.Hint = "* stands for several columns, so it cannot have an alias"
+	case c.at(",") && c.behind(2).Value == "LIMIT":
+		e.Hint = "write LIMIT count OFFSET skipped"
+	case c.at("(") && c.behind(2).Value == "FROM":
+		e.Hint = "there are no table functions; tql import makes a dataset of a file, and FROM 'path' reads one"
 	case c.at("JOIN") || c.at("ON"):
 		e.Hint = "a join is written: FROM a JOIN b ON a.id = b.id"
 	case t.Type == tokWord || t.Type == tokQuoted || t.Type == tokString || t.Type == tokNumber:

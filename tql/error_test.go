@@ -51,7 +51,27 @@ var mistakes = []struct{ text, message, hint string }{
 	{"SELECT 1«)»", `expected the end of the query, found ")"`, `no "(" matches it`},
 	{"SELECT a[1:2:3«:»4]", `expected "," or "]", found ":"`, ""},
 	{"SELECT CASE WHEN a THEN b«»", "expected END, found the end of the query", ""},
-	{"SELECT SUM(a) «OVER» ()", "OVER is not supported", ""},
+	{"SELECT SUM(a) «OVER» ()", "OVER is not supported", "for the best rows"},
+	{"SELECT «DISTINCT» ON (a) b", "DISTINCT ON is not supported", "for the first row"},
+	{"SELECT * FROM t «USING» SAMPLE 10%", "USING SAMPLE is not supported", "for a random tenth"},
+	{"SELECT * FROM t «TABLESAMPLE» (10)", "TABLESAMPLE is not supported", "for a random tenth"},
+	{"SELECT * FROM t «QUALIFY» a = 1", "QUALIFY is not supported", "for the best rows"},
+	{"SELECT a «FETCH» FIRST 2 ROWS ONLY", "FETCH FIRST is not supported", "write LIMIT"},
+	{"SELECT a «UNION» BY NAME SELECT a", "UNION BY NAME is not supported", "list the columns"},
+	{"SELECT a «ORDER» BY ALL", "ORDER BY ALL is not supported", "list the keys"},
+	{"SELECT * «REPLACE» (1 AS a)", "* REPLACE is not supported", "write: * EXCLUDE"},
+	{"SELECT * EXCEPT («a»)", `expected SELECT, found "a"`, "to leave out columns"},
+	{"SELECT * WHERE «EXISTS» (SELECT 1)", "EXISTS is not supported", "write x IN"},
+	{"SELECT a = «ANY»(SELECT 1)", "a subquery in ANY is not supported", "write x IN"},
+	{"SELECT ANY(«,»)", `expected an expression, found ","`, ""},
+	{"SELECT «extract»(year FROM t)", "EXTRACT is not supported", "CAST(t AS DATE)"},
+	{"SELECT «try_cast»(a AS INT)", "TRY_CAST is not supported", "guard a CAST"},
+	{"SELECT t + «INTERVAL» 1 DAY", "INTERVAL is not supported", "compare with a time"},
+	{"SELECT * FROM («VALUES» (1))", "VALUES is not supported", "to make rows"},
+	{"SELECT * FROM range«(»10)", `expected the end of the query, found "("`, "there are no table functions"},
+	{"SELECT * LIMIT 1«,» 2", `expected the end of the query, found ","`, "write LIMIT count OFFSET"},
+	{"«DELETE» WHERE a", "DELETE statements are not supported", "queries only read"},
+	{"«SHOW» TABLES", "SHOW statements are not supported", "DESCRIBE lists"},
 	{"SELECT * LIMIT 1 «WHERE» a", "WHERE is out of place or repeated", "clauses go in this order"},
 	{"SELECT * FROM (SELECT * LIMIT 1 «ORDER» BY a)", "ORDER BY is out of place or repeated", "clauses go in this order"},
 	{"SELECT * ORDER «a»", `expected BY after ORDER, found "a"`, ""},
@@ -107,6 +127,20 @@ func TestErrorText(t *testing.T) {
 	}
 }
 
+func BenchmarkRefuse(b *testing.B) {
+	for name, step := range map[string]string{"NOT": "NOT ", "sum": "1+", "items": "a,"} {
+		text := "SELECT " + strings.Repeat(step, 4_000_000) + "1"
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, err := Parse(text); err == nil {
+					b.Fatal("it parsed")
+				}
+			}
+		})
+	}
+}
+
 func TestLimits(t *testing.T) {
 	for _, c := range []struct {
 		open, middle, close string
@@ -140,6 +174,10 @@ func TestLimits(t *testing.T) {
 		}
 	}
 	mustParse(t, "SELECT a"+strings.Repeat(" OR NOT a AND b", 20_000))
+
+	if e := parseError(t, "SELECT [1"+strings.Repeat(",1", maxTokens/2)+"]"); !e.Limit {
+		t.Errorf("got %v, want a limit on tokens", e)
+	}
 
 	largest := "SELECT '" + strings.Repeat("x", 16<<20-9) + "'"
 	mustParse(t, largest)

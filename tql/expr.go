@@ -42,7 +42,8 @@ type Name struct {
 // Star is * or table.*, in a select list or in COUNT(*).
 type Star struct {
 	Span
-	Table string
+	Table   string
+	Exclude []*Name
 }
 
 // Unary is a prefix operator.
@@ -130,6 +131,7 @@ type Call struct {
 	Name     string // in upper case
 	Distinct bool
 	Args     []*Arg
+	Filter   Expr // the condition of "FILTER (WHERE ...)"
 }
 
 // Arg is an argument of a [Call].

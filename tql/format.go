@@ -74,6 +74,7 @@ func (p *printer) node(n Node) {
 		clause(p, " WHERE ", n.Where)
 		clause(p, " ", n.Expand)
 		clause(p, " GROUP BY ", n.GroupBy...)
+		p.write(when(n.GroupAll, " GROUP BY ALL"))
 		clause(p, " HAVING ", n.Having)
 		p.write(when(n.Ungroup, " UNGROUP BY SPLIT"))
 	case *SetOp:

@@ -29,6 +29,8 @@ func (p *printer) expr(e Expr) {
 		p.name(e)
 	case *Star:
 		p.write(when(e.Table != "", QuoteName(e.Table)+"."), "*")
+		clause(p, " EXCLUDE (", e.Exclude...)
+		p.write(when(e.Exclude != nil, ")"))
 	case *Unary:
 		p.unary(e)
 	case *Binary:
@@ -73,6 +75,7 @@ func (p *printer) expr(e Expr) {
 	case *Call:
 		p.write(e.Name, "(", when(e.Distinct, "DISTINCT "))
 		clause(p, "", e.Args...)
+		clause(p, ") FILTER (WHERE ", e.Filter)
 		p.write(")")
 	case *Subscript:
 		name, ok := e.X.(*Name)

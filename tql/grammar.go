@@ -74,7 +74,8 @@ type selectRule struct {
 	From     *fromRule    `parser:"('FROM' @@)?"`
 	Where    Expr         `parser:"('WHERE' @@)?"`
 	Expand   *expandRule  `parser:"@@?"`
-	GroupBy  []Expr       `parser:"('GROUP' 'BY' @@ (',' @@)* ('ACROSS' ('TIME' | 'SPACE'))?)?"`
+	GroupAll bool         `parser:"('GROUP' 'BY' ( @'ALL':Keyword"`
+	GroupBy  []Expr       `parser:"  | @@ (',' @@)* ) ('ACROSS' ('TIME' | 'SPACE'))?)?"`
 	Having   Expr         `parser:"('HAVING' @@)?"`
 	Ungroup  bool         `parser:"@('UNGROUP' 'BY' 'SPLIT')?"`
 }

@@ -36,13 +36,22 @@ type tokenizer struct {
 	end   int // of the last token
 	depth int
 	count int
+	signs int       // how many prefix operators have come in a row
 	last  [2]string // the values of the last two tokens
 }
 
 func (z *tokenizer) Next() (token, error) {
 	t, err := z.read()
 	z.last = [2]string{z.last[1], t.Value}
-	z.count++
+	if z.signs++; t.Value != "NOT" && t.Value != "-" && t.Value != "+" {
+		z.signs = 0
+	}
+	switch z.count++; {
+	case z.signs > maxNesting+1: // the first may be infix
+		return t, tooDeep(spanOf(&t))
+	case z.count > maxTokens && !t.EOF():
+		return t, tooMany(spanOf(&t))
+	}
 	return t, err
 }
 
@@ -90,6 +99,14 @@ func (z *tokenizer) read() (token, error) {
 }
 
 func tokenize(text string) (*lexer.PeekingLexer, error) {
+	// A text that may have too many tokens is read through first, so that none is stored only to be refused.
+	for z := (tokenizer{text: text}); len(text) > maxTokens; {
+		if t, err := z.Next(); err != nil {
+			return nil, err
+		} else if t.EOF() {
+			break
+		}
+	}
 	z := &tokenizer{text: text}
 	lex, err := lexer.Upgrade(z)
 	if err != nil {
@@ -178,7 +195,7 @@ func (c cursor) ahead(n int) *token {
 	return lex.Peek()
 }
 
-// behind returns the nth last token consumed, or a blank one.
+// behind returns the nth last token consumed, or a blank one. The 0th is the next.
 func (c cursor) behind(n int) *token {
 	i := c.RawCursor() - lexer.RawCursor(n)
 	if i < 0 {

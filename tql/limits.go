@@ -7,6 +7,7 @@ import (
 
 const (
 	maxText    = 16 << 20
+	maxTokens  = 2_000_000 // each takes some 100 bytes to parse
 	maxNesting = 256
 	maxChain   = 1000 // operators in a run such as 1 + 1 + ... + 1, which nobody thinks of as nested
 )
@@ -36,6 +37,15 @@ func tooDeep(span Span) error {
 		Span:    span,
 		Message: fmt.Sprintf("the query is nested too deeply; the limit is %d levels", maxNesting),
 		Hint:    "brackets, operators, joins and set operations all count; name parts of the query with WITH",
+		Limit:   true,
+	}
+}
+
+func tooMany(span Span) error {
+	return &Error{
+		Span:    span,
+		Message: fmt.Sprintf("the query has too many words, numbers and signs; the limit is %d", maxTokens),
+		Hint:    "pass long lists and tensors as parameters, as in: id IN ?",
 		Limit:   true,
 	}
 }

@@ -6,39 +6,6 @@ import (
 	"github.com/alecthomas/participle/v2"
 )
 
-// item parses one entry of a select list.
-func (p *exprParser) item() (*Item, error) {
-	start := p.offset()
-	if x := p.star(); x != nil {
-		var err error
-		for err == nil && p.at("[") {
-			x, err = p.subscript(start, x)
-		}
-		return &Item{Span: p.since(start), Expr: x}, err
-	}
-	x, err := p.expr()
-	if err != nil {
-		return nil, err
-	}
-	alias, err := p.alias()
-	return &Item{Span: p.since(start), Expr: x, Alias: alias}, err
-}
-
-// star parses * or table.*, and returns nil if neither is next.
-func (p *exprParser) star() Expr {
-	first := p.Peek()
-	if p.accept("*") {
-		return &Star{Span: spanOf(first)}
-	}
-	if first.Type != tokWord && first.Type != tokQuoted || p.ahead(1).Value != "." || p.ahead(2).Value != "*" {
-		return nil
-	}
-	for range 3 {
-		p.Next()
-	}
-	return &Star{Span: p.since(first.Pos.Offset), Table: nameOf(first).Name}
-}
-
 // rowCount parses a number of EXPAND BY. Two stand side by side, so neither takes operators.
 func (p *exprParser) rowCount() (Expr, error) {
 	switch {
@@ -243,11 +210,26 @@ func (p *exprParser) call(start int, name string) (Expr, error) {
 		}
 		call.Args, err = listUntil(p, ")", false, p.arg)
 	}
-	if err == nil && (p.at("OVER") || p.at("FILTER")) && p.ahead(1).Value == "(" {
-		return nil, &Error{Span: spanOf(p.Peek()), Message: p.Peek().Value + " is not supported"}
+	if err == nil && p.at("FILTER") && p.ahead(1).Value == "(" {
+		call.Filter, err = p.filter()
+	}
+	if err == nil && p.at("OVER") && p.ahead(1).Value == "(" {
+		return nil, p.blameDialect(p.unexpected())
 	}
 	call.Span = p.since(start)
 	return call, err
+}
+
+// filter parses "FILTER (WHERE e)".
+func (p *exprParser) filter() (Expr, error) {
+	p.Next()
+	p.Next()
+	p.accept("WHERE")
+	x, err := p.enclosed()
+	if err != nil {
+		return nil, err
+	}
+	return x, p.expect(")")
 }
 
 func (p *exprParser) arg() (*Arg, error) {

@@ -143,6 +143,8 @@ var canonical = [][2]string{
 	{"((SELECT 1)) UNION DISTINCT (SELECT 2)", "SELECT 1 UNION SELECT 2"},
 	{"SELECT ((SELECT 1) + 1), ((SELECT 1) LIMIT 1), F((SELECT 1))", "SELECT (SELECT 1) + 1, (SELECT 1 LIMIT 1), F((SELECT 1))"},
 	{"explain analyze (select 1)", "EXPLAIN ANALYZE SELECT 1"},
+	{"SELECT * EXCLUDE a, t.* EXCLUDE (b, c)[0] GROUP BY ALL", "SELECT * EXCLUDE (a), t.* EXCLUDE (b, c)[0] GROUP BY ALL"},
+	{"SELECT count(*) filter (a), SUM(b) FILTER (WHERE c) filter", "SELECT COUNT(*) FILTER (WHERE a), SUM(b) FILTER (WHERE c) AS filter"},
 	{"DESCRIBE"},
 	{"DESCRIBE 'a/b'"},
 	{"DESCRIBE SELECT 1", "DESCRIBE (SELECT 1)"},
@@ -230,13 +232,18 @@ func TestSQLLogicTestQueriesParse(t *testing.T) {
 }
 
 func BenchmarkParse(b *testing.B) {
-	ids := make([]string, 100_000)
-	for i := range ids {
-		ids[i] = fmt.Sprint(i * 7)
+	in := func(format string) string {
+		ids := make([]string, 100_000)
+		for i := range ids {
+			ids[i] = fmt.Sprintf(format, i*7)
+		}
+		return "SELECT * WHERE id IN (" + strings.Join(ids, ", ") + ")"
 	}
 	for _, c := range [][2]string{
 		{"small", "SELECT image, label WHERE label = 3 ORDER BY AVG(image) DESC LIMIT 10"},
-		{"in100000", "SELECT * WHERE id IN (" + strings.Join(ids, ", ") + ")"},
+		{"in100000", in("%d")},
+		{"in100000negative", in("-%d")},
+		{"in100000strings", in("'images/%d.jpg'")},
 		{"subqueries250", strings.Repeat("SELECT (", 250) + "1" + strings.Repeat(")", 250)},
 	} {
 		b.Run(c[0], func(b *testing.B) {

@@ -173,7 +173,7 @@ func (g *generator) expr(depth int) Expr {
 			}
 			return &Arg{If: maybe(g, sub), Value: sub()}
 		})
-		return &Call{Name: oneOf(g, "F", "ALL", "DATE"), Distinct: args != nil && g.flag(), Args: args}
+		return &Call{Name: oneOf(g, "F", "ALL", "DATE"), Distinct: args != nil && g.flag(), Args: args, Filter: maybe(g, g.leaf)}
 	case 12:
 		return &Array{Items: some(g, g.pick(2), sub)}
 	case 13:
@@ -221,7 +221,7 @@ func (g *generator) body(depth int) Body {
 	expr := func() Expr { return g.expr(depth - 1) }
 	s := &Select{Distinct: g.flag(), Items: some(g, 1, func() *Item {
 		if g.pick(5) == 0 {
-			star := &Star{Table: maybe(g, g.anyName)}
+			star := &Star{Table: maybe(g, g.anyName), Exclude: some(g, 0, func() *Name { return &Name{Name: g.anyName(), Quoted: true} })}
 			return &Item{Expr: oneOf[Expr](g, star, &Subscript{X: star, Indexes: []Expr{&Slice{}}})}
 		}
 		return &Item{Expr: expr(), Alias: maybe(g, g.anyName)}
@@ -229,6 +229,7 @@ func (g *generator) body(depth int) Body {
 	if depth > 0 {
 		s.From = maybe(g, func() Source { return g.source(depth - 1) })
 		s.Where, s.GroupBy, s.Having, s.Ungroup = maybe(g, expr), some(g, 0, g.leaf), maybe(g, g.leaf), g.pick(8) == 0
+		s.GroupAll = s.GroupBy == nil && g.flag()
 		s.Expand = maybe(g, func() *Expand {
 			return &Expand{Before: g.expr(g.pick(2)), After: maybe(g, expr), Overlap: g.flag(), Name: maybe(g, g.anyName)}
 		})

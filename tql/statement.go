@@ -64,6 +64,7 @@ type Select struct {
 	Where    Expr
 	Expand   *Expand
 	GroupBy  []Expr
+	GroupAll bool // GROUP BY ALL
 	Having   Expr
 	Ungroup  bool
 }

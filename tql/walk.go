@@ -95,6 +95,9 @@ func eachChild(n Node, f func(Node)) {
 		each(f, n.X)
 	case *Call:
 		each(f, n.Args...)
+		each(f, n.Filter)
+	case *Star:
+		each(f, n.Exclude...)
 	case *Arg:
 		each(f, n.If, n.Value)
 	case *Array:

@@ -3,6 +3,7 @@ package querytest
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -84,6 +85,8 @@ func TestLongLoopsCheckTheContext(t *testing.T) {
 	for text, more := range map[string]string{
 		"SELECT * EXPAND BY 0":                        "SELECT * EXPAND BY 1000",
 		"SELECT * SAMPLE BY w LIMIT 1":                "SELECT * SAMPLE BY w LIMIT 1000000",
+		"SELECT * WHERE id::TEXT LIKE '7'":            "SELECT * WHERE REGEXP_MATCHES(id::TEXT, '7')",
+		"SELECT 1 WHERE FALSE":                        "SELECT 1 WHERE FALSE" + strings.Repeat(" OR FALSE", 2000),
 		"SELECT * SUMMARIZE BY id LIMIT 1":            "SELECT * SUMMARIZE BY id LIMIT 100",
 		"SELECT * FROM dataset, (SELECT 1 LIMIT 1) b": "SELECT * FROM dataset, (SELECT 1 LIMIT 100) b",
 	} {
@@ -99,7 +102,7 @@ func TestLongLoopsCheckTheContext(t *testing.T) {
 		}
 		_, err := session.Query(newFuse(t, checks+3), exec.Request{Text: more, Input: input, Threads: 1})
 		if !errors.Is(err, context.Canceled) {
-			t.Errorf("%s checks no more often than %s: got error %v", more, text, err)
+			t.Errorf("%.80s checks no more often than %s: got error %v", more, text, err)
 		}
 	}
 }

@@ -121,9 +121,15 @@ func TestLongIn(t *testing.T) {
 // The dataset has one row, so the time is that of parsing and planning.
 func BenchmarkPlanLongIn(b *testing.B) {
 	input, session := counting(b, 1).inMemory(b), newSession(b)
-	for _, form := range []string{"constants", "parameter"} {
+	for _, form := range []string{"constants", "negatives", "strings", "parameter"} {
 		b.Run(form, func(b *testing.B) {
 			request := longIn(form == "parameter")
+			switch form {
+			case "negatives":
+				request.Text = strings.ReplaceAll(request.Text, ", ", ", -")
+			case "strings":
+				request.Text = strings.NewReplacer("id IN (0", "id::TEXT IN ('0", ", ", "', '", "3)", "3')").Replace(request.Text)
+			}
 			request.Input = input
 			b.ReportAllocs()
 			for b.Loop() {

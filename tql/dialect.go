@@ -1,0 +1,95 @@
+package tql
+
+const sampleHint = "for a random tenth of the rows, end with: SAMPLE BY 1 REPLACE FALSE LIMIT 10 PERCENT"
+
+// foreignSyntax returns the name of a construct of other dialects that starts with two tokens, and what to write instead.
+func foreignSyntax(first, second *token) (name, hint string) {
+	both := first.Value + " " + second.Value
+	switch both {
+	case "DISTINCT ON":
+		return both, "for the first row of each value, end with: LIMIT 1 PER column"
+	case "USING SAMPLE":
+		return both, sampleHint
+	case "FETCH FIRST", "FETCH NEXT":
+		return both, "write LIMIT n"
+	case "SIMILAR TO":
+		return both, "write REGEXP_MATCHES(text, '^(pattern)$')"
+	case "UNION BY", "ALL BY":
+		return "UNION BY NAME", "list the columns in one order; where both sides are *, they already pair by name"
+	case "REPLACE (":
+		return "* REPLACE", "write: * EXCLUDE (x), x + 1 AS x"
+	case "OVER (":
+		return "OVER", "for the best rows of each group, end with: ORDER BY score DESC LIMIT 3 PER label; for a group's total, join to a GROUP BY"
+	case "EXISTS (":
+		return "EXISTS", "write x IN (SELECT ...), or a join"
+	case "EXTRACT (":
+		return "EXTRACT", "CAST(t AS DATE) is the day, and SUBSTR(CAST(t AS TEXT), 1, 7) the year and month"
+	case "TRY_CAST (":
+		return "TRY_CAST", "guard a CAST with CASE, as in: CASE WHEN REGEXP_MATCHES(x, '^[0-9]+$') THEN CAST(x AS BIGINT) END"
+	case "VALUES (":
+		return "VALUES", "to make rows, write: SELECT * FROM (SELECT [1, 2, 3] AS x LIMIT 1) UNGROUP BY SPLIT"
+	case "AT TIME":
+		return "AT TIME ZONE", "give the offset in the text, as in: '2024-03-01 14:30:00+09:00'"
+	case "ANY (", "ALL (", "SOME (":
+		return "a subquery in " + first.Value, "write x IN (SELECT ...), or compare with the subquery's MIN or MAX"
+	case "ORDER BY":
+		return "ORDER BY ALL", "list the keys, or their positions: ORDER BY 1, 2"
+	}
+	switch first.Value {
+	case "TABLESAMPLE":
+		return first.Value, sampleHint
+	case "QUALIFY":
+		return first.Value, "for the best rows of each group, end with: ORDER BY score DESC LIMIT 3 PER label"
+	case "INTERVAL":
+		return first.Value, "compare with a time that is written out, as in: t >= '2024-03-01'"
+	}
+	return "", ""
+}
+
+// foreignStatement returns what to do instead of a statement that TQL lacks, given its first word.
+func foreignStatement(word string) (hint string) {
+	switch word {
+	case "INSERT", "UPDATE", "DELETE", "CREATE", "DROP", "ALTER", "COPY":
+		return "queries only read; tql import adds rows, and -o FILE saves a result"
+	case "SHOW", "PRAGMA":
+		return "DESCRIBE lists the columns; the open dataset is the table called dataset"
+	case "SUMMARIZE":
+		return "DESCRIBE lists the columns; for statistics write: SELECT MIN(x), MAX(x), AVG(x), COUNT(x)"
+	}
+	return ""
+}
+
+// blameDialect rewords a syntax error that was met in a construct of another dialect.
+// It looks only once parsing has failed, so none of these words is reserved.
+func (c cursor) blameDialect(e *Error) *Error {
+	if hint := foreignStatement(c.Peek().Value); hint != "" && c.Cursor() == 0 {
+		return &Error{Span: spanOf(c.Peek()), Message: c.Peek().Value + " statements are not supported", Hint: hint}
+	}
+	for back := range 4 {
+		first, second := c.behind(back), c.behind(max(back-1, 0))
+		if back == 0 {
+			second = c.ahead(1)
+		}
+		if name, hint := foreignSyntax(first, second); name != "" && c.isMeant(first.Value, back) {
+			return &Error{Span: spanOf(first), Message: name + " is not supported", Hint: hint}
+		}
+	}
+	return e
+}
+
+// isMeant tells a foreign construct that starts so many tokens back from an unrelated mistake near its first word.
+func (c cursor) isMeant(word string, back int) bool {
+	switch word {
+	case "ANY", "ALL", "SOME", "EXISTS":
+		return back == 2 && c.at("SELECT") || back == 1 && c.at("BY")
+	case "ORDER":
+		return back == 2 && c.at("ALL")
+	case "EXTRACT":
+		return c.at("FROM")
+	case "TRY_CAST":
+		return c.at("AS")
+	case "REPLACE":
+		return back == 0
+	}
+	return back <= 1
+}
