@@ -27,8 +27,6 @@ func (b *binder) unaggregated(items []*tql.Item) (positions []tql.Expr) {
 			case *tql.Name:
 				reducing[item] = reducing[item] || len(b.scope.find(n)) == 0 && reducing[b.aliases.find(n)]
 				varies = true
-			case *tql.Star:
-				varies = true
 			}
 			return true
 		})

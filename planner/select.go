@@ -80,6 +80,9 @@ func (p *planner) selection(s *tql.Select, q *tql.Query) (plan.Node, error) {
 	}
 	groupBy := s.GroupBy
 	if s.GroupAll {
+		if i := slices.IndexFunc(s.Items, isStar); i >= 0 {
+			return nil, b.hinted(s.Items[i], "name the columns", "GROUP BY ALL cannot group by a *")
+		}
 		groupBy = b.unaggregated(s.Items)
 	}
 	if groupBy == nil && s.Having == nil {

@@ -240,8 +240,11 @@ func (c *call) finish(b Bound) Bound {
 		}
 		return repeat(out, n)
 	}
-	if b.slow {
+	switch {
+	case b.slow:
 		b.Eval, b.EvalContext = nil, inSteps(b.Type, b.Eval)
+	case b.prepare != nil:
+		b.Eval, b.EvalContext = nil, b.prepare.before(b.Eval)
 	}
 	return b
 }

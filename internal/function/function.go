@@ -54,7 +54,8 @@ type Bound struct {
 	// It may run on many goroutines at once, and the order of the batches does not matter.
 	Survey func(*column.Vector)
 
-	slow bool // a row can take milliseconds, so a batch is computed in steps
+	slow    bool // a row can take milliseconds, so a batch is computed in steps
+	prepare preparation
 	fusion
 }
 

@@ -28,7 +28,7 @@ func (c *call) memberOf(list *column.Vector) (Bound, error) {
 	set := list.Flat()
 	open := list.Nulls.Any() || set.Nulls.Any() // a value that is not found might have been the NULL
 	empty := set.Len == 0 && !open
-	find := newFinder(c.dtype(0), runs{flat: set, n: 1, width: set.Len}.withoutNulls().flat)
+	find, prepare := newFinder(c.dtype(0), runs{flat: set, n: 1, width: set.Len}.withoutNulls().flat)
 	flat := lift(c.name, column.Bool, nullsWin, func(args []*column.Vector, n int) (*column.Vector, error) {
 		if empty {
 			return column.New(column.Bool, n), nil
@@ -46,6 +46,8 @@ func (c *call) memberOf(list *column.Vector) (Bound, error) {
 	return Bound{
 		Type: column.Type{DType: column.Bool, Shape: c.args[0].Type.Shape},
 		Eval: func(args []*column.Vector, n int) (*column.Vector, error) { return flat(args[:1], n) },
+
+		prepare: prepare,
 	}, nil
 }
 
@@ -58,14 +60,14 @@ func (c *call) alignSet() error {
 		if err := c.texts(1); err != nil {
 			return err
 		}
-		return c.setOfIDs(x.Classes, d == column.Text)
+		return c.newHashSetIDs(x.Classes, d == column.Text)
 	case x.DType == column.Timestamp && (d == column.Text || d == column.Timestamp):
-		return c.setOfTicks(x)
+		return c.newHashSetTicks(x)
 	}
 	return c.align(equal)
 }
 
-func (c *call) setOfIDs(classes []string, mustExist bool) error {
+func (c *call) newHashSetIDs(classes []string, mustExist bool) error {
 	names, index := c.args[1].Const.Flat(), indexClasses(classes)
 	var ids []int64
 	for k, name := range names.Strs {
@@ -81,7 +83,7 @@ func (c *call) setOfIDs(classes []string, mustExist bool) error {
 	return nil
 }
 
-func (c *call) setOfTicks(t column.Type) error {
+func (c *call) newHashSetTicks(t column.Type) error {
 	given := c.args[1].Const.Flat()
 	read, err := instantReader(c.args[1].Type, t)
 	if err != nil {
@@ -113,34 +115,26 @@ func (c *call) replaceSet(t column.Type, members []int64) {
 	c.replace(1, elementType(t, []int{set.Len}), column.Tensors(1, column.Uniform(set.Len), set))
 }
 
-func newFinder(d column.DType, set *column.Vector) finder {
+func newFinder(d column.DType, set *column.Vector) (finder, preparation) {
 	switch {
 	case d == column.JSON || set.DType == column.JSON:
-		return findHeld(set)
+		return findHeld(set), nil
 	case d.IsString():
 		return findStrings(set.Strs)
 	}
 	return findNumbers(d, set)
 }
 
-func setOf[T comparable](members []T) map[T]bool {
-	set := make(map[T]bool, len(members))
-	for _, m := range members {
-		set[m] = true
-	}
-	return set
-}
-
-func findStrings(members []string) finder {
-	set := setOf(members)
+func findStrings(members []string) (finder, preparation) {
+	set, prepare := newHashSet(members)
 	return func(x, out *column.Vector) {
 		for i, s := range x.Strs {
-			out.Data[i] = bit(set[s])
+			out.Data[i] = bit(set.has(s))
 		}
-	}
+	}, prepare
 }
 
-func findNumbers(d column.DType, set *column.Vector) finder {
+func findNumbers(d column.DType, set *column.Vector) (_ finder, prepare preparation) {
 	// Members that d cannot hold match nothing, and neither does NaN.
 	held := recastTo(set, d)
 	all := make([]uint64, set.Len)
@@ -156,13 +150,13 @@ func findNumbers(d column.DType, set *column.Vector) finder {
 		low, high = slices.Min(keys), slices.Max(keys)
 	}
 	var dense column.Bits
-	var sparse map[uint64]bool
+	var sparse *hashSet[uint64]
 	if high-low < denseRange {
 		for _, key := range keys {
 			dense.Set(int(key - low))
 		}
 	} else {
-		sparse = setOf(keys)
+		sparse, prepare = newHashSet(keys)
 	}
 	return func(x, out *column.Vector) {
 		keys := make([]uint64, x.Len)
@@ -171,10 +165,10 @@ func findNumbers(d column.DType, set *column.Vector) finder {
 			if sparse == nil {
 				out.Data[i] = bit(dense.Get(int(min(key-low, math.MaxInt32))))
 			} else {
-				out.Data[i] = bit(sparse[key])
+				out.Data[i] = bit(sparse.has(key))
 			}
 		}
-	}
+	}, prepare
 }
 
 func findHeld(members *column.Vector) finder {

@@ -203,3 +203,11 @@ func relabel[K comparable](t column.Type, kept *column.Vector, keys func(*column
 		return convert.rows(args[0], t.DType)
 	}}, nil
 }
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
+}

@@ -49,7 +49,7 @@ func bindContains(c *call) (Bound, error) {
 	if err != nil || x.Rank() == 0 {
 		return test, err
 	}
-	return Bound{Type: t, Eval: func(args []*column.Vector, n int) (*column.Vector, error) {
+	return Bound{Type: t, prepare: test.prepare, Eval: func(args []*column.Vector, n int) (*column.Vector, error) {
 		found, err := test.Eval(args, n)
 		if err != nil {
 			return nil, err

@@ -2,7 +2,6 @@ package function
 
 import (
 	"context"
-	"errors"
 
 	"github.com/tensorql/tensorql/internal/column"
 )
@@ -12,26 +11,24 @@ const stepRows = 64
 // inSteps runs a kernel on a few rows at a time, and stops between them if cancelled.
 func inSteps(t column.Type, eval Kernel) func(context.Context, []*column.Vector, int) (*column.Vector, error) {
 	return func(ctx context.Context, args []*column.Vector, n int) (*column.Vector, error) {
-		out, part := column.Empty(t), make([]*column.Vector, len(args))
-		for from := 0; from < n; from += stepRows {
+		return appendParts(column.Empty(t), func(args []*column.Vector, n int) (*column.Vector, error) {
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			to := min(from+stepRows, n)
-			for i, arg := range args {
-				if part[i] = arg; arg.Len > 1 {
-					part[i] = arg.Slice(from, to)
-				}
-			}
-			v, err := eval(part, to-from)
-			if failed, ok := errors.AsType[*RowError](err); ok {
-				failed.Row += from
-			}
-			if err != nil {
-				return nil, err
-			}
-			out.Append(v, 0, v.Len)
+			return eval(args, n)
+		}, args, n, stepRows)
+	}
+}
+
+// preparation is work that a kernel needs done, and that takes too long for Bind, which cannot be cancelled.
+// It runs before every batch, and returns at once when nothing is left to do.
+type preparation func(context.Context) error
+
+func (prepare preparation) before(eval Kernel) func(context.Context, []*column.Vector, int) (*column.Vector, error) {
+	return func(ctx context.Context, args []*column.Vector, n int) (*column.Vector, error) {
+		if err := prepare(ctx); err != nil {
+			return nil, err
 		}
-		return out, nil
+		return eval(args, n)
 	}
 }

@@ -118,6 +118,16 @@ func TestLongIn(t *testing.T) {
 	}
 }
 
+func TestInOverALargeSubquery(t *testing.T) {
+	input := counting(t, 300_000).inMemory(t)
+	for _, text := range []string{
+		"SELECT COUNT(*) WHERE id IN (SELECT 2099993 - id * 7)",
+		"SELECT COUNT(*) WHERE id::TEXT IN (SELECT (2099993 - id * 7)::TEXT)",
+	} {
+		check(t, sameRows(answer(t, input, text), naive.Table{{int64(42_858)}}))
+	}
+}
+
 // The dataset has one row, so the time is that of parsing and planning.
 func BenchmarkPlanLongIn(b *testing.B) {
 	input, session := counting(b, 1).inMemory(b), newSession(b)

@@ -36,6 +36,9 @@ var (
 	mirrored    = map[string]string{"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 )
 
+// maxTestedSet is the largest IN list that is worth sorting into ranges, which cannot be cancelled.
+const maxTestedSet = 1 << 18
+
 func addTest(c *plan.Check) {
 	exact := func(col *expr.Column, keys column.KeySet, null bool) {
 		if c.Negate {
@@ -61,7 +64,7 @@ func addTest(c *plan.Check) {
 	}
 	t, ok := matchTerm(c.Expr)
 	switch {
-	case !ok:
+	case !ok || t.value.Value.Flat().Len > maxTestedSet:
 	case t.column.Rank() > 0:
 		if t.op == "CONTAINS" && !c.Negate {
 			t.op = "="
