@@ -102,8 +102,7 @@ func (r *run) drawWithReplacement(w weighted, count int64, key uint64) ([]int64,
 // drawWithoutReplacement gives each row an exponential waiting time at the rate of its weight, and takes the earliest:
 // that is the same as drawing one row after another.
 func (r *run) drawWithoutReplacement(v *view.View, w weighted, count int64, key uint64) (*view.View, error) {
-	s := sorter.New([]sorter.Key{{DType: column.Float64}},
-		sorter.Options{Threads: r.Threads, Budget: max(1, r.MemoryBudget-r.held-16*int64(len(w.rows))), TempDir: r.TempDir, Rows: int64(len(w.rows))})
+	s := r.newSorter([]sorter.Key{{DType: column.Float64}}, int64(len(w.rows)), 16*int64(len(w.rows)))
 	defer s.Close()
 	err := parallel.Ordered(r.ctx, r.Threads, (len(w.rows)+drawBlock-1)/drawBlock, func(_, block int) (*sorter.Batch, error) {
 		from, to := block*drawBlock, min(len(w.rows), (block+1)*drawBlock)
@@ -115,10 +114,5 @@ func (r *run) drawWithoutReplacement(v *view.View, w weighted, count int64, key 
 	if err != nil {
 		return nil, err
 	}
-	rows, err := s.Finish(r.ctx)
-	if err != nil {
-		return nil, err
-	}
-	r.held += rows.MemSize()
-	return v.WithRows(view.List{List: rows.Slice(0, min(count, rows.Len()))}), nil
+	return r.sorted(s, v, count)
 }

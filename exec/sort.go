@@ -18,7 +18,7 @@ func (r *run) sort(n *plan.Sort, v *view.View) (*view.View, error) {
 	case n.Limit != plan.NoLimit:
 		return r.top(v, keys, exprs, int(n.Limit))
 	}
-	s := sorter.New(keys, sorter.Options{Threads: r.Threads, Budget: max(1, r.MemoryBudget-r.held), TempDir: r.TempDir, Rows: v.Len()})
+	s := r.newSorter(keys, v.Len(), 0)
 	defer s.Close()
 	err := view.Sweep(r.ctx, v, exprs, func(m view.Morsel) (batches []*sorter.Batch, err error) {
 		err = m.Batches(func(_ int64, b *expr.Batch) error {
@@ -40,10 +40,20 @@ func (r *run) sort(n *plan.Sort, v *view.View) (*view.View, error) {
 	if err != nil {
 		return nil, err
 	}
+	return r.sorted(s, v, v.Len())
+}
+
+// newSorter returns a sorter for so many rows, with what is left of the budget after the bytes that its caller holds.
+func (r *run) newSorter(keys []sorter.Key, rows, reserved int64) *sorter.Sorter {
+	return sorter.New(keys, sorter.Options{Threads: r.Threads, Budget: max(1, r.MemoryBudget-r.held-reserved), TempDir: r.TempDir, Rows: rows})
+}
+
+// sorted finishes a sort of rows of v's source, and returns up to count of the first as a view.
+func (r *run) sorted(s *sorter.Sorter, v *view.View, count int64) (*view.View, error) {
 	rows, err := s.Finish(r.ctx)
 	if err != nil {
 		return nil, err
 	}
 	r.held += rows.MemSize()
-	return v.WithRows(view.List{List: rows}), nil
+	return v.WithRows(view.List{List: rows.Slice(0, min(count, rows.Len()))}), nil
 }

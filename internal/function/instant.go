@@ -42,8 +42,7 @@ func instantOf(ticks int64, unit time.Duration) time.Time {
 	if unit >= time.Second {
 		return time.Unix(ticks*int64(unit/time.Second), 0).UTC()
 	}
-	per := int64(time.Second / unit)
-	return time.Unix(ticks/per, ticks%per*int64(unit)).UTC()
+	return column.TickTime(ticks, unit)
 }
 
 // instantReader reads timestamps or text. Text that names no offset is in the zone of the type to.
