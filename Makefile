@@ -54,7 +54,7 @@ examples: build
 
 stress:
 	go test -count=1 -v -timeout 20m ./stress -stress
-	go test -count=1 -timeout 20m ./tensorstore -run 'AnyByte|AnyDamage' -every-byte
+	go test -count=1 -timeout 20m ./internal/tensorstore -run 'AnyByte|AnyDamage' -every-byte
 
 fuzz:
 	sh scripts/fuzz.sh $(FUZZTIME)

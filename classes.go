@@ -7,7 +7,7 @@ import (
 
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/fault"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 // classNames numbers the names of one tensor. The store cannot forget a name, so new ones wait here until their rows pass.

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tensorql/tensorql/exec"
-	"github.com/tensorql/tensorql/index"
 	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/exec"
+	"github.com/tensorql/tensorql/internal/index"
 	"github.com/tensorql/tensorql/internal/objstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 	"github.com/tensorql/tensorql/internal/view"
-	"github.com/tensorql/tensorql/tensorstore"
 )
 
 // Dataset is an open dataset. It stands at one version, which on a branch moves on with its own commits and with Refresh.

@@ -9,7 +9,7 @@ import (
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/export"
 	"github.com/tensorql/tensorql/internal/fill"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 // AddColumn adds a tensor that is NULL in every row. To compute one, run ALTER ADD COLUMN with [Writer.Query].

@@ -7,7 +7,7 @@ import (
 	"iter"
 	"time"
 
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 // Commit describes one version of a dataset.

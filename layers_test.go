@@ -17,14 +17,14 @@ var layers = [][]string{
 	{"internal/diskcache", "internal/fault", "internal/foreign", "internal/formula", "internal/kernel", "internal/objstore", "internal/s3test", "internal/scanner", "internal/suggest", "internal/wire"},
 	{"internal/column"},
 	{"internal/imagecodec", "internal/parallel", "internal/rowlist"},
-	{"tensorstore", "internal/function", "internal/transform"},
-	{"index"},
-	{"tql"},
+	{"internal/tensorstore", "internal/function", "internal/transform"},
+	{"internal/index", "tql"},
+	{"internal/lang"},
 	{"internal/expr", "internal/ingest"},
 	{"internal/view"},
 	{"internal/plan", "internal/saved", "internal/export", "internal/fill", "internal/store"},
-	{"planner"},
-	{"exec"},
+	{"internal/planner"},
+	{"internal/exec"},
 	{"."},
 	{"loader", "internal/inspect", "internal/serving"},
 	{"flight", "internal/bridge", "internal/repl", "internal/ui"},
@@ -63,7 +63,7 @@ func TestImportsPointDownwards(t *testing.T) {
 			}
 			checked++
 			other, below := placeOf(strings.TrimSuffix(imported, "/."))
-			if other != owner && (below >= layer || owner == "tql" && other != "internal/scanner") {
+			if other != owner && (below >= layer || owner == "internal/lang" && other != "internal/scanner" && other != "tql") {
 				t.Errorf("%s must not import %s", dir, path)
 			}
 		}

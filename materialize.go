@@ -6,13 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/tensorql/tensorql/index"
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/export"
+	"github.com/tensorql/tensorql/internal/index"
 	"github.com/tensorql/tensorql/internal/objstore"
 	"github.com/tensorql/tensorql/internal/store"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 	"github.com/tensorql/tensorql/internal/view"
-	"github.com/tensorql/tensorql/tensorstore"
 )
 
 // MaterializeOptions tune [View.Materialize].

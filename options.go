@@ -3,10 +3,10 @@ package tensorql
 import (
 	"log"
 
-	"github.com/tensorql/tensorql/exec"
 	"github.com/tensorql/tensorql/internal/diskcache"
+	"github.com/tensorql/tensorql/internal/exec"
 	"github.com/tensorql/tensorql/internal/objstore"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 // OpenOptions tune [Open]. All but At also hold for the datasets that queries name in FROM,

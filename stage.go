@@ -3,7 +3,7 @@ package tensorql
 import (
 	"fmt"
 
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 // Staged stands for work that is durable in a dataset's storage but in none of its versions. It is a few hundred checksummed bytes

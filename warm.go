@@ -6,7 +6,7 @@ import (
 	"errors"
 
 	"github.com/tensorql/tensorql/internal/column"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 // WarmOptions tune [View.Warm].

@@ -29,7 +29,7 @@ var errNotPrepared = status.Errorf(codes.NotFound,
 // prepared holds no plan, so each run sees the newest commit.
 type prepared struct {
 	text string
-	syntax
+	outline
 	args []any
 }
 
@@ -45,7 +45,7 @@ func (s *sqlServer) statement(q flightsql.PreparedStatementQuery) (prepared, err
 // Given one of unknown types, Go's database/sql driver could bind nothing.
 func (s *sqlServer) CreatePreparedStatement(ctx context.Context, r flightsql.ActionCreatePreparedStatementRequest) (out flightsql.ActionCreatePreparedStatementResult, err error) {
 	p := prepared{text: r.GetQuery()}
-	if p.syntax, err = s.check(ctx, p.text); err != nil {
+	if p.outline, err = s.check(ctx, p.text); err != nil {
 		return out, err
 	}
 	if err := s.checkTransaction(r.GetTransactionId()); err != nil {
@@ -62,11 +62,11 @@ func (s *sqlServer) CreatePreparedStatement(ctx context.Context, r flightsql.Act
 // guessSchema puts NULLs in the place of parameters that are not yet bound, or else ones, which LIMIT and subscripts need.
 func (s *sqlServer) guessSchema(ctx context.Context, p prepared) (*arrow.Schema, error) {
 	if p.args != nil || p.params == 0 {
-		return s.plan(ctx, p.text, p.syntax, p.args)
+		return s.plan(ctx, p.text, p.outline, p.args)
 	}
-	schema, err := s.plan(ctx, p.text, p.syntax, make([]any, p.params))
+	schema, err := s.plan(ctx, p.text, p.outline, make([]any, p.params))
 	if errors.Is(err, fault.ErrBadQuery) {
-		if schema, err := s.plan(ctx, p.text, p.syntax, slices.Repeat([]any{1}, p.params)); err == nil {
+		if schema, err := s.plan(ctx, p.text, p.outline, slices.Repeat([]any{1}, p.params)); err == nil {
 			return schema, nil
 		}
 	}
@@ -128,7 +128,7 @@ func (s *sqlServer) DoPutPreparedStatementUpdate(ctx context.Context, q flightsq
 		rows = [][]any{nil}
 	}
 	for i, args := range rows {
-		changed, err := s.update(ctx, p.text, p.syntax, args)
+		changed, err := s.update(ctx, p.text, p.outline, args)
 		if err != nil && i > 0 {
 			return 0, fmt.Errorf("the first %d rows of parameters are committed, and the next failed: %w", i, err)
 		} else if err != nil {

@@ -17,9 +17,9 @@ import (
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/export"
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/lang"
 	"github.com/tensorql/tensorql/internal/serving"
 	"github.com/tensorql/tensorql/internal/view"
-	"github.com/tensorql/tensorql/tql"
 )
 
 // The headers that stand in for the command's -d and --seed.
@@ -33,8 +33,8 @@ var reportFields = []column.Field{{Name: "rows", Type: column.Type{DType: column
 
 func core(v *tensorql.View) *view.View { return (*view.Handle)(v).View() }
 
-// syntax is what can be told of a statement from its text.
-type syntax struct {
+// outline is what can be told of a statement from its text.
+type outline struct {
 	writes bool
 	params int
 }
@@ -44,19 +44,19 @@ func noteQuery(ctx context.Context, text string) {
 }
 
 // check parses a statement, and refuses a write that is not allowed.
-func (s *sqlServer) check(ctx context.Context, text string) (found syntax, err error) {
+func (s *sqlServer) check(ctx context.Context, text string) (found outline, err error) {
 	noteQuery(ctx, text)
 	err = s.catalog.Do(ctx, func(context.Context) error {
-		statement, err := tql.Parse(text)
+		statement, err := lang.Parse(text)
 		if err != nil {
 			return nil //nolint:nilerr // the engine reports it, with its kinds
 		}
 		switch statement.(type) {
-		case tql.Edit, *tql.CreateView, *tql.DropView:
+		case lang.Edit, *lang.CreateView, *lang.DropView:
 			found.writes = true
 		}
-		tql.Walk(statement, func(n tql.Node) bool {
-			if _, is := n.(*tql.Param); is {
+		lang.Walk(statement, func(n lang.Node) bool {
+			if _, is := n.(*lang.Param); is {
 				found.params++
 			}
 			return true
@@ -97,7 +97,7 @@ func (s *sqlServer) schemaOf(ctx context.Context, text string, args []any) (*arr
 }
 
 // plan returns the columns that a statement would give, without running it.
-func (s *sqlServer) plan(ctx context.Context, text string, found syntax, args []any) (*arrow.Schema, error) {
+func (s *sqlServer) plan(ctx context.Context, text string, found outline, args []any) (*arrow.Schema, error) {
 	if found.writes {
 		return export.MessageSchema(reportFields), nil
 	}
@@ -120,7 +120,7 @@ func schemaResult(schema *arrow.Schema, err error) (*flight.SchemaResult, error)
 }
 
 // update runs a statement, and returns how many rows it changed.
-func (s *sqlServer) update(ctx context.Context, text string, found syntax, args []any) (int64, error) {
+func (s *sqlServer) update(ctx context.Context, text string, found outline, args []any) (int64, error) {
 	v, err := s.query(ctx, serving.Request{Text: text, Args: args})
 	if err != nil || !found.writes {
 		return 0, err

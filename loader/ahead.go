@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/tensorql/tensorql/internal/column"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 // surveyRows is how many rows' page tables are asked for together, so that they cost one round trip and not one each.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tensorql/tensorql/exec"
 	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/exec"
 	"github.com/tensorql/tensorql/internal/view"
 )
 

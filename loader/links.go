@@ -6,7 +6,7 @@ import (
 
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/expr"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 // maxLinkSurvey is how many rows' link records are read together. An epoch starts with fewer, to have its first batch soon.

@@ -13,9 +13,9 @@ import (
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/expr"
 	"github.com/tensorql/tensorql/internal/imagecodec"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 	"github.com/tensorql/tensorql/internal/view"
 	"github.com/tensorql/tensorql/loader/internal/order"
-	"github.com/tensorql/tensorql/tensorstore"
 )
 
 // Loader makes one rank's batches from a view.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/tensorql/tensorql/internal/fault"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 const (

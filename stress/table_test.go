@@ -12,7 +12,7 @@ import (
 
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/objstore"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 var schema = []column.Field{{Name: "key", Type: column.Type{DType: column.Text}}, {Name: "value", Type: column.Type{DType: column.Text}}}

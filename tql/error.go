@@ -10,6 +10,9 @@ import (
 	"github.com/mattn/go-runewidth"
 )
 
+// Span is a range of bytes in a query.
+type Span struct{ Start, End int }
+
 // Error is a mistake at a place in a query.
 type Error struct {
 	Text    string // the whole query

@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/tensorql/tensorql"
-	"github.com/tensorql/tensorql/exec"
-	"github.com/tensorql/tensorql/index"
 	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/exec"
 	"github.com/tensorql/tensorql/internal/imagecodec"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/index"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/tensorql/tensorql/internal/column"
-	"github.com/tensorql/tensorql/tql"
+	"github.com/tensorql/tensorql/internal/lang"
 )
 
 // Expr computes one value for each row of a [Table]. It never changes once made.
@@ -23,13 +23,13 @@ type Expr interface {
 // Info is what every expression knows of itself.
 type Info struct {
 	Result column.Type
-	Syntax tql.Node
+	Syntax lang.Node
 }
 
 // Type is the type of the expression's values.
 func (i Info) Type() column.Type { return i.Result }
 
-func (i Info) String() string { return tql.Format(i.Syntax) }
+func (i Info) String() string { return lang.Format(i.Syntax) }
 
 // Walk visits e and, wherever visit returns true, what lies below. Each [Shared] is visited once.
 func Walk(e Expr, visit func(Expr) bool) {
@@ -134,13 +134,13 @@ func Has[T Expr](e Expr) (found bool) {
 // UsesRowOrder reports whether e depends on where a row stands in its table.
 func UsesRowOrder(e Expr) bool { return Has[*RowNumber](e) || Has[*Random](e) || Has[*Lookup](e) }
 
-func (i Info) syntax() tql.Node { return i.Syntax }
+func (i Info) syntax() lang.Node { return i.Syntax }
 
-func syntaxOf(e Expr) tql.Node {
+func syntaxOf(e Expr) lang.Node {
 	switch e := e.(type) {
 	case *Column:
-		return &tql.Name{Name: e.Name}
-	case interface{ syntax() tql.Node }:
+		return &lang.Name{Name: e.Name}
+	case interface{ syntax() lang.Node }:
 		return e.syntax()
 	}
 	return syntaxOf(e.children()[0])

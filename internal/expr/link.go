@@ -3,7 +3,7 @@ package expr
 import (
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/function"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 // Link is the sample at the address that X gives. Nothing is known of it yet, so even its shape takes a fetch.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/tensorql/tensorql/internal/column"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 // HoldBytes is how much is gathered in memory before it is sorted and passed on.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/tensorql/tensorql/internal/column"
-	"github.com/tensorql/tensorql/tql"
+	"github.com/tensorql/tensorql/internal/lang"
 )
 
 // operand is an argument together with its rows.
@@ -45,12 +45,12 @@ type evaluator struct {
 
 func evaluate(t testing.TB, text string) (operand, error) {
 	t.Helper()
-	statement, err := tql.Parse("SELECT " + text)
+	statement, err := lang.Parse("SELECT " + text)
 	if err != nil {
 		t.Fatalf("%s: %v", text, err)
 	}
 	e := &evaluator{t: t, registry: NewRegistry()}
-	result := e.eval(statement.(*tql.Query).Body.(*tql.Select).Items[0].Expr)
+	result := e.eval(statement.(*lang.Query).Body.(*lang.Select).Items[0].Expr)
 	return result, e.err
 }
 
@@ -93,8 +93,8 @@ func (e *evaluator) call(name string, operands ...operand) operand {
 	return e.apply(def, operands...)
 }
 
-func (e *evaluator) all(exprs ...tql.Expr) []operand {
-	return mapped(slices.DeleteFunc(slices.Clone(exprs), func(x tql.Expr) bool { return x == nil }), e.eval)
+func (e *evaluator) all(exprs ...lang.Expr) []operand {
+	return mapped(slices.DeleteFunc(slices.Clone(exprs), func(x lang.Expr) bool { return x == nil }), e.eval)
 }
 
 func (e *evaluator) negated(not bool, o operand) operand {
@@ -104,51 +104,51 @@ func (e *evaluator) negated(not bool, o operand) operand {
 	return o
 }
 
-func (e *evaluator) eval(expr tql.Expr) operand {
+func (e *evaluator) eval(expr lang.Expr) operand {
 	switch x := expr.(type) {
-	case *tql.Literal:
+	case *lang.Literal:
 		o := literal(x)
 		o.Literal = true
 		return o
-	case *tql.Unary:
+	case *lang.Unary:
 		if x.Op == "NOT" {
 			return e.call(x.Op, e.eval(x.X))
 		}
 		return e.call("unary "+x.Op, e.eval(x.X))
-	case *tql.Binary:
+	case *lang.Binary:
 		return e.call(x.Op, e.all(x.X, x.Y)...)
-	case *tql.Logical:
+	case *lang.Logical:
 		return e.call(x.Op, e.all(x.Terms...)...)
-	case *tql.Is:
+	case *lang.Is:
 		return e.negated(x.Not, e.call("IS "+x.What, e.eval(x.X)))
-	case *tql.Like:
+	case *lang.Like:
 		return e.negated(x.Not, e.call(x.Op, e.all(x.X, x.Pattern, x.Escape)...))
-	case *tql.In:
+	case *lang.In:
 		return e.negated(x.Not, e.call("IN", e.all(x.X, x.Set)...))
-	case *tql.List:
+	case *lang.List:
 		return e.call("ARRAY", e.all(x.Items...)...)
-	case *tql.Array:
+	case *lang.Array:
 		return e.call("ARRAY", e.all(x.Items...)...)
-	case *tql.Cast:
+	case *lang.Cast:
 		def, err := Cast(x.Type)
 		if err != nil {
 			e.err = err
 		}
 		return e.apply(def, e.eval(x.X))
-	case *tql.Subscript:
+	case *lang.Subscript:
 		return e.subscript(x)
 	}
-	return e.function(expr.(*tql.Call))
+	return e.function(expr.(*lang.Call))
 }
 
-func (e *evaluator) subscript(x *tql.Subscript) operand {
+func (e *evaluator) subscript(x *lang.Subscript) operand {
 	var parts []Part
 	operands := e.all(x.X)
 	for _, index := range x.Indexes {
 		switch index := index.(type) {
-		case *tql.Ellipsis:
+		case *lang.Ellipsis:
 			parts = append(parts, Part{Kind: Ellipsis})
-		case *tql.Slice:
+		case *lang.Slice:
 			parts = append(parts, Part{Slice, index.From != nil, index.To != nil, index.Step != nil})
 			operands = append(operands, e.all(index.From, index.To, index.Step)...)
 		default:
@@ -158,7 +158,7 @@ func (e *evaluator) subscript(x *tql.Subscript) operand {
 	return e.apply(Subscript(parts), operands...)
 }
 
-func (e *evaluator) function(x *tql.Call) operand {
+func (e *evaluator) function(x *lang.Call) operand {
 	var operands []operand
 	for _, arg := range x.Args {
 		operands = append(operands, e.all(arg.If, arg.Value)...)
@@ -187,17 +187,17 @@ func (e *evaluator) function(x *tql.Call) operand {
 	return o
 }
 
-func literal(x *tql.Literal) operand {
+func literal(x *lang.Literal) operand {
 	v := column.AllNull(column.Type{}, 1)
-	if n, err := strconv.ParseInt(x.Text, 10, 64); x.Kind == tql.Integer && err == nil {
+	if n, err := strconv.ParseInt(x.Text, 10, 64); x.Kind == lang.Integer && err == nil {
 		v = column.Of(column.Int64, []int64{n})
-	} else if n, err := strconv.ParseUint(x.Text, 10, 64); x.Kind == tql.Integer && err == nil {
+	} else if n, err := strconv.ParseUint(x.Text, 10, 64); x.Kind == lang.Integer && err == nil {
 		v = column.Of(column.Uint64, []uint64{n})
-	} else if f, err := strconv.ParseFloat(x.Text, 64); x.Kind != tql.String && err == nil {
+	} else if f, err := strconv.ParseFloat(x.Text, 64); x.Kind != lang.String && err == nil {
 		v = column.Of(column.Float64, []float64{f})
-	} else if x.Kind == tql.String {
+	} else if x.Kind == lang.String {
 		v = column.OfStrings(column.Text, []string{x.Text})
-	} else if x.Kind == tql.Bool {
+	} else if x.Kind == lang.Bool {
 		v = column.Of(column.Bool, []uint8{bit(x.Text == "TRUE")})
 	}
 	return constant(scalarOf(v.DType), v)

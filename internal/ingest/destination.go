@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tensorql/tensorql/index"
 	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/index"
 	"github.com/tensorql/tensorql/internal/ingest/importer"
 	"github.com/tensorql/tensorql/internal/objstore"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 // destination writes a table's batches to a dataset, matching columns and classes by name.

@@ -19,7 +19,7 @@ import (
 	"github.com/tensorql/tensorql/internal/ingest/importer"
 	"github.com/tensorql/tensorql/internal/ingest/importtest"
 	"github.com/tensorql/tensorql/internal/objstore"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 // album is a zip of images in three batches. Each hundredth is damaged.

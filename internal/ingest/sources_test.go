@@ -18,7 +18,7 @@ import (
 	"github.com/tensorql/tensorql/internal/ingest"
 	"github.com/tensorql/tensorql/internal/ingest/importtest"
 	"github.com/tensorql/tensorql/internal/objstore"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 type member = importtest.Member

@@ -7,7 +7,7 @@ import (
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/fault"
-	"github.com/tensorql/tensorql/tql"
+	"github.com/tensorql/tensorql/internal/lang"
 )
 
 // Bin is one bar of a histogram.
@@ -79,36 +79,36 @@ type histogram struct {
 
 // operand checks that text is one expression, which means the same wherever it is put.
 func operand(text string) (string, error) {
-	statement, err := tql.Parse("SELECT " + text)
+	statement, err := lang.Parse("SELECT " + text)
 	if err != nil {
 		return "", fault.Mark(fault.ErrBadQuery, err)
 	}
-	var e tql.Expr
+	var e lang.Expr
 	portable := true
-	tql.Walk(statement, func(n tql.Node) bool {
+	lang.Walk(statement, func(n lang.Node) bool {
 		switch n := n.(type) {
-		case *tql.Item:
+		case *lang.Item:
 			if e == nil {
 				e = n.Expr
 			}
-		case *tql.Subquery:
+		case *lang.Subquery:
 			portable = false
-		case *tql.Call:
+		case *lang.Call:
 			portable = portable && n.Name != "RANDOM"
 		}
 		return true
 	})
-	if _, star := e.(*tql.Star); e == nil || star || tql.Format(statement) != "SELECT "+tql.Format(e) {
+	if _, star := e.(*lang.Star); e == nil || star || lang.Format(statement) != "SELECT "+lang.Format(e) {
 		return "", fault.New(fault.ErrBadQuery, "a histogram needs one column or expression, and %q is not", shorten(text))
 	}
 	if !portable {
 		return "", fault.New(fault.ErrBadQuery, "a histogram's expression cannot hold a subquery or RANDOM(); select it as a column first")
 	}
 	switch e.(type) {
-	case *tql.Name, *tql.Call, *tql.Subscript, *tql.Cast:
-		return tql.Format(e), nil
+	case *lang.Name, *lang.Call, *lang.Subscript, *lang.Cast:
+		return lang.Format(e), nil
 	}
-	return "(" + tql.Format(e) + ")", nil
+	return "(" + lang.Format(e) + ")", nil
 }
 
 // each hands over all the values, a piece at a time.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/tensorql/tensorql/index"
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/expr"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/index"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 // Filter keeps the rows for which a condition is true.

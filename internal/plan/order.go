@@ -5,9 +5,9 @@ import (
 	"math"
 	"math/big"
 
-	"github.com/tensorql/tensorql/index"
 	"github.com/tensorql/tensorql/internal/expr"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/index"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 // Sort orders rows by scalar keys, stably.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tensorql/tensorql/exec"
+	"github.com/tensorql/tensorql/internal/exec"
 	"github.com/tensorql/tensorql/internal/fault"
 	"github.com/tensorql/tensorql/internal/querytest/naive"
 )

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tensorql/tensorql/exec"
+	"github.com/tensorql/tensorql/internal/exec"
 	"github.com/tensorql/tensorql/internal/objstore"
 	"github.com/tensorql/tensorql/internal/querytest/naive"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 	"github.com/tensorql/tensorql/internal/view"
-	"github.com/tensorql/tensorql/tensorstore"
 )
 
 // counting has ids from 0, and a weight of id % 4.

@@ -8,16 +8,16 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tensorql/tensorql/exec"
-	"github.com/tensorql/tensorql/index"
 	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/exec"
 	"github.com/tensorql/tensorql/internal/expr"
+	"github.com/tensorql/tensorql/internal/index"
 	"github.com/tensorql/tensorql/internal/kernel"
 	"github.com/tensorql/tensorql/internal/objstore"
+	"github.com/tensorql/tensorql/internal/planner"
 	"github.com/tensorql/tensorql/internal/querytest/naive"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 	"github.com/tensorql/tensorql/internal/view"
-	"github.com/tensorql/tensorql/planner"
-	"github.com/tensorql/tensorql/tensorstore"
 )
 
 // tester is what the helpers need of *testing.T, B and F, and of *rapid.T.

@@ -14,8 +14,8 @@ import (
 	"github.com/tensorql/tensorql/internal/fault"
 	"github.com/tensorql/tensorql/internal/objstore"
 	"github.com/tensorql/tensorql/internal/saved"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 	"github.com/tensorql/tensorql/internal/view"
-	"github.com/tensorql/tensorql/tensorstore"
 )
 
 // forge saves the view of SELECT id, after a change that no query could make.

@@ -4,8 +4,9 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/tensorql/tensorql/exec"
+	"github.com/tensorql/tensorql/internal/exec"
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/lang"
 	"github.com/tensorql/tensorql/internal/querytest/naive"
 	"github.com/tensorql/tensorql/tql"
 )
@@ -22,16 +23,16 @@ func FuzzQuery(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, which uint8, text string) {
 		st := stages[int(which)%len(stages)]
-		statement, err := tql.Parse(text)
+		statement, err := lang.Parse(text)
 		if err != nil {
 			if bad := new(tql.Error); !errors.As(err, &bad) || bad.Error() == "" {
 				t.Fatalf("got a %T: %v", err, err)
 			}
 			return
 		}
-		printed := tql.Format(statement)
-		again, err := tql.Parse(printed)
-		if err != nil || tql.Format(again) != printed {
+		printed := lang.Format(statement)
+		again, err := lang.Parse(printed)
+		if err != nil || lang.Format(again) != printed {
 			t.Fatalf("%q does not parse as itself: %v", printed, err)
 		}
 		if !st.hasSources(statement) {
@@ -44,11 +45,11 @@ func FuzzQuery(f *testing.F) {
 
 // crossCheck runs a statement as it is, and as it prints with no rule applied. It reports whether both gave rows.
 func (st stage) crossCheck(t *testing.T, text string) bool {
-	statement, err := tql.Parse(text)
+	statement, err := lang.Parse(text)
 	check(t, err)
 	want, ok := st.attempt(t, settings()[0], text)
-	got, alsoOK := st.attempt(t, settings()[1], tql.Format(statement))
-	if _, plan := statement.(*tql.Explain); ok && alsoOK && !plan {
+	got, alsoOK := st.attempt(t, settings()[1], lang.Format(statement))
+	if _, plan := statement.(*lang.Explain); ok && alsoOK && !plan {
 		if err := sameRows(got, want); err != nil {
 			t.Errorf("%s, without the rules: %v", text, err)
 		}
@@ -57,10 +58,10 @@ func (st stage) crossCheck(t *testing.T, text string) bool {
 }
 
 // hasSources keeps the fuzzer from opening any path or URL but the stage's own.
-func (st stage) hasSources(statement tql.Statement) bool {
+func (st stage) hasSources(statement lang.Statement) bool {
 	ok := true
-	tql.Walk(statement, func(n tql.Node) bool {
-		if table, is := n.(*tql.Table); is && table.Quoted && (table.Name == "" || st.views[table.Name] == nil) {
+	lang.Walk(statement, func(n lang.Node) bool {
+		if table, is := n.(*lang.Table); is && table.Quoted && (table.Name == "" || st.views[table.Name] == nil) {
 			ok = false
 		}
 		return ok
@@ -73,8 +74,8 @@ func (st stage) attempt(t *testing.T, s setting, text string) (naive.Table, bool
 	const maxChecks, maxRows = 50_000, 200
 	ctx := newFuse(t, maxChecks)
 	request := exec.Request{Text: text, Input: st.views[""], MemoryBudget: 1 << 20, TempDir: st.dir}
-	statement, _ := tql.Parse(text)
-	if _, edit := statement.(tql.Edit); edit && request.Input != nil {
+	statement, _ := lang.Parse(text)
+	if _, edit := statement.(lang.Edit); edit && request.Input != nil {
 		request.Dataset = request.Input.Versions[0].Dataset()
 		request.Writer = request.Dataset.NewWriter(t.Context())
 		defer request.Writer.Abort()

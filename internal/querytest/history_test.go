@@ -9,8 +9,8 @@ import (
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/objstore"
 	"github.com/tensorql/tensorql/internal/querytest/naive"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 	"github.com/tensorql/tensorql/internal/view"
-	"github.com/tensorql/tensorql/tensorstore"
 )
 
 // layout is a way to store a dataset that must not change any result.

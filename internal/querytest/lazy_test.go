@@ -6,10 +6,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tensorql/tensorql/exec"
 	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/exec"
 	"github.com/tensorql/tensorql/internal/querytest/naive"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 func pictures(t tester, name, form string, side int) dataset {

@@ -13,12 +13,12 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/tensorql/tensorql/exec"
 	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/exec"
 	"github.com/tensorql/tensorql/internal/export"
 	"github.com/tensorql/tensorql/internal/objstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 	"github.com/tensorql/tensorql/internal/view"
-	"github.com/tensorql/tensorql/tensorstore"
 )
 
 // trip is what a read of a distant store takes on a bubble's clock, which moves only while everything waits.

@@ -11,13 +11,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tensorql/tensorql/exec"
-	"github.com/tensorql/tensorql/index"
+	"github.com/tensorql/tensorql/internal/exec"
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/index"
 	"github.com/tensorql/tensorql/internal/objstore"
 	"github.com/tensorql/tensorql/internal/querytest/naive"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 	"github.com/tensorql/tensorql/internal/view"
-	"github.com/tensorql/tensorql/tensorstore"
 )
 
 var rewrite = flag.Bool("rewrite", false, "replace the expected results in the scripts with the engine's")

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/tensorql/tensorql"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 	"github.com/tensorql/tensorql/loader"
-	"github.com/tensorql/tensorql/tensorstore"
 )
 
 // streamed returns how often a shuffled epoch delivers each id, having checked each row's pixels against what its id implies.

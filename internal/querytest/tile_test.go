@@ -8,11 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tensorql/tensorql/exec"
+	"github.com/tensorql/tensorql/internal/exec"
 	"github.com/tensorql/tensorql/internal/objstore"
 	"github.com/tensorql/tensorql/internal/querytest/naive"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 	"github.com/tensorql/tensorql/internal/view"
-	"github.com/tensorql/tensorql/tensorstore"
 )
 
 // ascending returns a sample whose elements go up from next.

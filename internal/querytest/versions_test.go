@@ -7,13 +7,13 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/tensorql/tensorql/exec"
 	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/exec"
 	"github.com/tensorql/tensorql/internal/fault"
 	"github.com/tensorql/tensorql/internal/objstore"
 	"github.com/tensorql/tensorql/internal/querytest/naive"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 	"github.com/tensorql/tensorql/internal/view"
-	"github.com/tensorql/tensorql/tensorstore"
 )
 
 func TestAtReadsOldVersions(t *testing.T) {

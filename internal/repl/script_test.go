@@ -8,7 +8,7 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/tensorql/tensorql/tql"
+	"github.com/tensorql/tensorql/internal/lang"
 )
 
 func TestScriptIsCutTheSameHoweverItArrives(t *testing.T) {
@@ -51,7 +51,7 @@ func TestScriptStopsAtAnErrorBeforeReadingOn(t *testing.T) {
 func TestScriptErrorsNameTheirLine(t *testing.T) {
 	const script = "\ufeffSELECT 'a\nb';\r\n-- SELECT\n/* SELECT\n1 +; */\n\nSELECT\n1 +;\n"
 	parse := func(s string) error {
-		_, err := tql.Parse(s)
+		_, err := lang.Parse(s)
 		return err
 	}
 	fail := func(s string) error {

@@ -8,9 +8,9 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 	"github.com/tensorql/tensorql/internal/view"
 	"github.com/tensorql/tensorql/internal/wire"
-	"github.com/tensorql/tensorql/tensorstore"
 )
 
 // planVersion changes with the bytes of a plan or a share, and with what they mean.

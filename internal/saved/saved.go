@@ -12,9 +12,9 @@ import (
 
 	"github.com/tensorql/tensorql/internal/expr"
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 	"github.com/tensorql/tensorql/internal/view"
 	"github.com/tensorql/tensorql/internal/wire"
-	"github.com/tensorql/tensorql/tensorstore"
 )
 
 const (

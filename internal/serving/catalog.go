@@ -15,9 +15,9 @@ import (
 
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/lang"
+	"github.com/tensorql/tensorql/internal/planner"
 	"github.com/tensorql/tensorql/internal/suggest"
-	"github.com/tensorql/tensorql/planner"
-	"github.com/tensorql/tensorql/tql"
 )
 
 const (
@@ -135,12 +135,12 @@ func (c *Catalog) runner(ctx context.Context, r Request) (func(context.Context, 
 	if r.Input != nil {
 		return r.Input.Query, nil
 	}
-	statement, err := tql.Parse(r.Text)
+	statement, err := lang.Parse(r.Text)
 	if err != nil {
 		return tensorql.Query, nil //nolint:nilerr // which gives the error its kinds
 	}
 	if r.Dataset == "" && len(c.names) > 1 {
-		if edit, ok := statement.(tql.Edit); ok && edit.Target() != nil {
+		if edit, ok := statement.(lang.Edit); ok && edit.Target() != nil {
 			r.Dataset = edit.Target().Name
 		} else if !needsDataset(statement) {
 			return tensorql.Query, nil
@@ -157,11 +157,11 @@ func (c *Catalog) runner(ctx context.Context, r Request) (func(context.Context, 
 }
 
 // onlyConstants reports whether a statement is like the SELECT 1 of a connection pool, which wants one row and not one for each of a dataset's.
-func onlyConstants(statement tql.Statement) bool {
+func onlyConstants(statement lang.Statement) bool {
 	only := true
-	tql.Walk(statement, func(n tql.Node) bool {
+	lang.Walk(statement, func(n lang.Node) bool {
 		switch n.(type) {
-		case *tql.Query, *tql.Select, *tql.SetOp, *tql.Item, *tql.Limit, *tql.Literal, *tql.Param, *tql.Array, *tql.Cast, *tql.Unary, *tql.Binary, *tql.Logical, *tql.Is:
+		case *lang.Query, *lang.Select, *lang.SetOp, *lang.Item, *lang.Limit, *lang.Literal, *lang.Param, *lang.Array, *lang.Cast, *lang.Unary, *lang.Binary, *lang.Logical, *lang.Is:
 		default:
 			only = false
 		}
@@ -171,9 +171,9 @@ func onlyConstants(statement tql.Statement) bool {
 }
 
 // needsDataset reports whether a statement makes no sense without an open dataset.
-func needsDataset(statement tql.Statement) bool {
+func needsDataset(statement lang.Statement) bool {
 	switch statement.(type) {
-	case *tql.Query, *tql.Explain, *tql.Describe:
+	case *lang.Query, *lang.Explain, *lang.Describe:
 		return planner.CountsOpenDataset(statement)
 	}
 	return true

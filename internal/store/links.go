@@ -3,7 +3,7 @@ package store
 import (
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/expr"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 // linkHint says why values of one type cannot go into a linked tensor, or is empty if they can: as addresses, or as links already.

@@ -7,7 +7,7 @@ import (
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/fault"
 	"github.com/tensorql/tensorql/internal/inspect"
-	"github.com/tensorql/tensorql/tql"
+	"github.com/tensorql/tensorql/internal/lang"
 )
 
 // How many bars a histogram has.
@@ -45,23 +45,23 @@ func filter(_ *http.Request, f filtering) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	outer, ok := condition.Body.(*tql.Select)
+	outer, ok := condition.Body.(*lang.Select)
 	if !ok {
 		return nil, fault.New(fault.ErrBadQuery, "a filter must be one condition")
 	}
-	inner, ok := q.Body.(*tql.Select)
+	inner, ok := q.Body.(*lang.Select)
 	if !ok || !takesCondition(q, inner) || dependsOnPlace(outer) {
-		outer.From = &tql.Derived{Query: q}
-		q = &tql.Query{Body: outer}
+		outer.From = &lang.Derived{Query: q}
+		q = &lang.Query{Body: outer}
 	} else {
 		inner.Where = both(inner.Where, outer.Where)
 	}
-	return map[string]string{"text": tql.Format(q)}, nil
+	return map[string]string{"text": lang.Format(q)}, nil
 }
 
-func parseQuery(text string) (*tql.Query, error) {
+func parseQuery(text string) (*lang.Query, error) {
 	statement, err := parse(text)
-	q, ok := statement.(*tql.Query)
+	q, ok := statement.(*lang.Query)
 	if err == nil && !ok {
 		err = fault.New(fault.ErrBadQuery, "only a SELECT can be narrowed down")
 	}
@@ -69,17 +69,17 @@ func parseQuery(text string) (*tql.Query, error) {
 }
 
 // takesCondition reports whether adding to a query's own WHERE is the same as filtering its result. That reads better than nesting.
-func takesCondition(q *tql.Query, s *tql.Select) bool {
-	_, star := s.Items[0].Expr.(*tql.Star)
-	_, joined := s.From.(*tql.Join)
+func takesCondition(q *lang.Query, s *lang.Select) bool {
+	_, star := s.Items[0].Expr.(*lang.Star)
+	_, joined := s.From.(*lang.Join)
 	return star && len(s.Items) == 1 && !joined && !s.Distinct && s.Expand == nil && s.GroupBy == nil && !s.GroupAll && s.Having == nil && !s.Ungroup &&
 		!q.Approximate && q.ArrangeBy == nil && q.Limit == nil && q.Offset == nil && q.Sample == nil && q.Summarize == nil
 }
 
 // dependsOnPlace reports whether a condition counts the rows of its input.
-func dependsOnPlace(n tql.Node) (found bool) {
-	tql.Walk(n, func(n tql.Node) bool {
-		call, ok := n.(*tql.Call)
+func dependsOnPlace(n lang.Node) (found bool) {
+	lang.Walk(n, func(n lang.Node) bool {
+		call, ok := n.(*lang.Call)
 		found = found || ok && (call.Name == "ROW_NUMBER" || call.Name == "DATA")
 		return true
 	})
@@ -87,16 +87,16 @@ func dependsOnPlace(n tql.Node) (found bool) {
 }
 
 // both joins conditions with AND, leaving out a term that is there already.
-func both(conditions ...tql.Expr) tql.Expr {
-	all, seen := &tql.Logical{Op: "AND"}, map[string]bool{}
+func both(conditions ...lang.Expr) lang.Expr {
+	all, seen := &lang.Logical{Op: "AND"}, map[string]bool{}
 	for i, c := range conditions {
-		terms := []tql.Expr{c}
-		if chain, ok := c.(*tql.Logical); ok && chain.Op == "AND" {
+		terms := []lang.Expr{c}
+		if chain, ok := c.(*lang.Logical); ok && chain.Op == "AND" {
 			terms = chain.Terms
 		}
 		for _, term := range terms {
-			if term != nil && (i == 0 || !seen[tql.Format(term)]) {
-				all.Terms, seen[tql.Format(term)] = append(all.Terms, term), true
+			if term != nil && (i == 0 || !seen[lang.Format(term)]) {
+				all.Terms, seen[lang.Format(term)] = append(all.Terms, term), true
 			}
 		}
 	}

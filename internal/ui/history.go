@@ -10,7 +10,7 @@ import (
 
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/export"
-	"github.com/tensorql/tensorql/tql"
+	"github.com/tensorql/tensorql/internal/lang"
 )
 
 const maxCommits = 200 // in the version picker
@@ -74,11 +74,11 @@ func (s *Server) history(r *http.Request) (any, error) {
 // tableFor names a saved view, with its dataset only where a dataset's name would hide it.
 func (s *Server) tableFor(dataset, view string) string {
 	names := s.catalog.Names()
-	t := &tql.Table{Name: view}
+	t := &lang.Table{Name: view}
 	if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, view) }) {
 		t.Dataset = cmp.Or(dataset, names[0])
 	}
-	return tql.Format(t)
+	return lang.Format(t)
 }
 
 func namesOf(found []tensorql.Name, err error) ([]string, error) {

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/tensorql/tensorql/internal/export"
+	"github.com/tensorql/tensorql/internal/lang"
 	"github.com/tensorql/tensorql/internal/view"
-	"github.com/tensorql/tensorql/tql"
 )
 
 // A pin asks for a query. One that the server made names a commit for every dataset, and so gives the same result at any time.
@@ -24,42 +24,42 @@ type pin struct {
 }
 
 // pinnedText gives each dataset that a statement names the commit that it stood for.
-func pinnedText(text string, statement tql.Statement, o *view.Origin) string {
+func pinnedText(text string, statement lang.Statement, o *view.Origin) string {
 	if o == nil {
 		return text
 	}
-	var tables []*tql.Table
+	var tables []*lang.Table
 	var bound []string
-	tql.Walk(statement, func(n tql.Node) bool {
+	lang.Walk(statement, func(n lang.Node) bool {
 		switch n := n.(type) {
-		case *tql.Table:
+		case *lang.Table:
 			tables = append(tables, n)
-		case *tql.Binding:
+		case *lang.Binding:
 			bound = append(bound, strings.ToLower(n.Name))
 		}
 		return true
 	})
-	slices.SortFunc(tables, func(a, b *tql.Table) int { return b.Start - a.Start })
+	slices.SortFunc(tables, func(a, b *lang.Table) int { return b.Start - a.Start })
 	for _, t := range tables {
 		if t.Dataset == "" && slices.Contains(bound, strings.ToLower(t.Name)) {
 			continue
 		}
 		if commit := commitOf(t, o.Sources); commit != "" {
 			pinned := *t
-			pinned.At = &tql.Literal{Kind: tql.String, Text: commit}
-			text = text[:t.Start] + tql.Format(&pinned) + text[t.End:]
+			pinned.At = &lang.Literal{Kind: lang.String, Text: commit}
+			text = text[:t.Start] + lang.Format(&pinned) + text[t.End:]
 		}
 	}
 	return text
 }
 
 // commitOf returns the commit that a table stood for, or "" for a saved view, or for the query's input.
-func commitOf(t *tql.Table, sources []view.Source) (commit string) {
+func commitOf(t *lang.Table, sources []view.Source) (commit string) {
 	dataset, at := cmp.Or(t.Dataset, t.Name), ""
 	if t.Dataset == "" && strings.EqualFold(t.Name, "dataset") {
 		dataset = ""
 	}
-	if ref, ok := t.At.(*tql.Literal); ok {
+	if ref, ok := t.At.(*lang.Literal); ok {
 		at = ref.Text
 	}
 	for _, s := range sources {
@@ -75,11 +75,11 @@ func commitOf(t *tql.Table, sources []view.Source) (commit string) {
 
 // identify hashes all that a result follows from. A saved view can be replaced, so the query behind each counts too.
 // The results of SHOW, DESCRIBE and EXPLAIN follow from nothing that is recorded, and are small, so they count themselves.
-func identify(ctx context.Context, p pin, statement tql.Statement, v *view.View) (string, error) {
+func identify(ctx context.Context, p pin, statement lang.Statement, v *view.View) (string, error) {
 	h := sha256.New()
 	fmt.Fprintf(h, "%q %q %q %q %d\n", p.Dataset, p.At, p.Text, p.Seed, v.Len())
 	var err error
-	if _, query := statement.(*tql.Query); !query {
+	if _, query := statement.(*lang.Query); !query {
 		err = export.JSONL(ctx, h, v)
 	}
 	var commits []string

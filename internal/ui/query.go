@@ -12,15 +12,15 @@ import (
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/export"
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/lang"
 	"github.com/tensorql/tensorql/internal/serving"
 	"github.com/tensorql/tensorql/internal/view"
-	"github.com/tensorql/tensorql/tql"
 )
 
 var errReadOnly = fault.New(errForbidden, "this server is read-only; start it with --writable to edit and to save views")
 
-func parse(text string) (tql.Statement, error) {
-	statement, err := tql.Parse(text)
+func parse(text string) (lang.Statement, error) {
+	statement, err := lang.Parse(text)
 	if err != nil {
 		return nil, fault.Mark(fault.ErrBadQuery, err)
 	}
@@ -53,7 +53,7 @@ func (s *Server) run(ctx context.Context, p pin) (*result, error) {
 		return nil, err
 	}
 	switch statement.(type) {
-	case *tql.Query, *tql.Explain, *tql.Describe, *tql.Show:
+	case *lang.Query, *lang.Explain, *lang.Describe, *lang.Show:
 	default:
 		if !s.catalog.Options().Writable {
 			return nil, errReadOnly

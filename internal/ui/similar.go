@@ -9,6 +9,7 @@ import (
 
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/lang"
 	"github.com/tensorql/tensorql/tql"
 )
 
@@ -54,7 +55,7 @@ func similar(ctx context.Context, r *http.Request, held *result) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		from = "\nFROM (" + tql.Format(q) + ")"
+		from = "\nFROM (" + lang.Format(q) + ")"
 		if target, err = asJSON(ctx, coreOf(usable)); err != nil {
 			return nil, err
 		}

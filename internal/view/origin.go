@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/tensorql/tensorql/internal/expr"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 // Origin is the query that made a view, with all that is needed to make it again. It never changes.

@@ -21,7 +21,7 @@ import (
 	"github.com/tensorql/tensorql/internal/ingest/media"
 	"github.com/tensorql/tensorql/internal/ingest/source"
 	"github.com/tensorql/tensorql/internal/objstore"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 // finder works out what a table's addresses mean, and reads those that are not on the web.

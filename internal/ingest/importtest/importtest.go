@@ -22,7 +22,7 @@ import (
 	"github.com/tensorql/tensorql/internal/ingest"
 	"github.com/tensorql/tensorql/internal/ingest/importer"
 	"github.com/tensorql/tensorql/internal/objstore"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 // Check ends the test at an error.

@@ -13,7 +13,7 @@ import (
 	"github.com/tensorql/tensorql/internal/fault"
 	"github.com/tensorql/tensorql/internal/foreign"
 	"github.com/tensorql/tensorql/internal/objstore"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 // folder is one that a walk has reached.

@@ -8,7 +8,7 @@ import (
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/fault"
 	"github.com/tensorql/tensorql/internal/objstore"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 // named returns the dataset that the user named, or "".

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/export"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 	"github.com/tensorql/tensorql/tql"
 )
 

@@ -7,8 +7,9 @@ import (
 	"slices"
 
 	"github.com/tensorql/tensorql"
+	"github.com/tensorql/tensorql/internal/lang"
+	"github.com/tensorql/tensorql/internal/planner"
 	"github.com/tensorql/tensorql/internal/view"
-	"github.com/tensorql/tensorql/planner"
 	"github.com/tensorql/tensorql/tql"
 )
 
@@ -95,7 +96,7 @@ func wantsDataset(err error) bool {
 
 // countsOpenDataset reports whether a SELECT without FROM calls COUNT. With no dataset that gives 1, which would pass for its size.
 func countsOpenDataset(text string) bool {
-	statement, err := tql.Parse(text)
+	statement, err := lang.Parse(text)
 	return err == nil && planner.CountsOpenDataset(statement)
 }
 

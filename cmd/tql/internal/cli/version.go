@@ -8,7 +8,7 @@ import (
 
 	"github.com/tensorql/tensorql/internal/imagecodec"
 	"github.com/tensorql/tensorql/internal/kernel"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 // release is the version of the Python package, whose build sets it through the linker.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tensorql/tensorql/internal/ingest"
 	"github.com/tensorql/tensorql/internal/objstore"
-	"github.com/tensorql/tensorql/tensorstore"
+	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
 //go:embed sample
