@@ -26,20 +26,20 @@ type TensorDiff struct {
 }
 
 // Diff compares the versions at two refs. Rows are matched by identity and labels by name, so compaction is no change.
-func (d *Dataset) Diff(ctx context.Context, from, to string) (*Diff, error) {
+func (d *Dataset) Diff(ctx context.Context, from, to string) (Diff, error) {
 	a, err := d.resolve(ctx, from)
 	if err != nil {
-		return nil, err
+		return Diff{}, err
 	}
 	b, err := d.resolve(ctx, to)
 	if err != nil {
-		return nil, err
+		return Diff{}, err
 	}
 	found, err := tensorstore.Diff(ctx, a, b)
 	if err != nil {
-		return nil, err
+		return Diff{}, err
 	}
-	diff := &Diff{From: a.ID(), To: b.ID(), Added: found.Added, Removed: found.Removed, Changed: found.Changed}
+	diff := Diff{From: a.ID(), To: b.ID(), Added: found.Added, Removed: found.Removed, Changed: found.Changed}
 	for _, t := range found.Tensors {
 		diff.Tensors = append(diff.Tensors, TensorDiff(t))
 	}

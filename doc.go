@@ -9,12 +9,13 @@
 //
 // INSERT, UPDATE, DELETE and ALTER run as any query does: through [Dataset.Query] each is a commit, and through [Writer.Query]
 // they add up to one. [Writer.SetColumn] stores what a program has computed for a view's rows. [View.Save] pins a view
-// under a name, and [View.Materialize] makes a dataset of it.
+// under a name, and [View.Export] makes a dataset or a file of it.
 //
 // A ref names a version: a branch, a tag, a commit id or its first four or more digits, or HEAD for where the dataset stands.
 // With ~N after it, it is N commits earlier. An empty ref is HEAD. Old versions stay readable until [Dataset.GC] expires them.
 //
-// Where a function takes options, they can be left out, and their zero value gives the defaults.
+// Where a function takes options, they can be left out, and their zero value gives the defaults. Of several, the last counts.
+// Structs may gain fields, so write their literals with field names.
 //
 // # Lifetime and concurrency
 //

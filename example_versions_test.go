@@ -109,7 +109,7 @@ func ExampleView_Save() {
 	// Output: 1 pet now, and still 2 dogs in the view
 }
 
-func ExampleView_Materialize() {
+func ExampleView_Export() {
 	ctx := context.Background()
 	ds, remove := pets(ctx)
 	defer remove()
@@ -118,7 +118,8 @@ func ExampleView_Materialize() {
 
 	view, err := ds.Query(ctx, "SELECT image[0] AS top, label WHERE label = ?", "dog")
 	check(err)
-	check(view.Materialize(ctx, folder))
+	_, err = view.Export(ctx, folder)
+	check(err)
 
 	tops, err := tensorql.Open(ctx, folder)
 	check(err)

@@ -20,8 +20,8 @@ type Commit struct {
 	Expired bool // [Dataset.GC] has removed some of its data, so it cannot be read
 }
 
-// Name is a branch or a tag.
-type Name struct {
+// Ref is a branch or a tag.
+type Ref struct {
 	Name   string
 	Commit string // the id of the version that it stands for
 }
@@ -54,16 +54,16 @@ func (d *Dataset) Log(ctx context.Context) iter.Seq2[Commit, error] {
 }
 
 // Branches lists the branches, in order of name.
-func (d *Dataset) Branches(ctx context.Context) ([]Name, error) {
+func (d *Dataset) Branches(ctx context.Context) ([]Ref, error) {
 	return d.names(ctx, tensorstore.BranchName)
 }
 
 // Tags lists the tags, in order of name.
-func (d *Dataset) Tags(ctx context.Context) ([]Name, error) { return d.names(ctx, tensorstore.TagName) }
+func (d *Dataset) Tags(ctx context.Context) ([]Ref, error) { return d.names(ctx, tensorstore.TagName) }
 
-func (d *Dataset) names(ctx context.Context, kind tensorstore.NameKind) ([]Name, error) {
+func (d *Dataset) names(ctx context.Context, kind tensorstore.NameKind) ([]Ref, error) {
 	names, err := d.store.Names(ctx, kind)
-	return mapped(len(names), func(i int) Name { return Name{names[i].Name, names[i].Commit} }), err
+	return mapped(len(names), func(i int) Ref { return Ref{names[i].Name, names[i].Commit} }), err
 }
 
 // CreateBranch starts a branch at a ref. To write to it, [Open] the dataset there. A name that is taken is an [ErrConflict].

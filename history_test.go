@@ -39,7 +39,7 @@ func TestBranchesTagsAndRevert(t *testing.T) {
 	is(t, ds.CreateTag(ctx, first[:8], ""), tensorql.ErrBadQuery)
 	tags, err := ds.Tags(ctx)
 	succeed(t, err)
-	same(t, "tags", tags, []tensorql.Name{{Name: "v1", Commit: first}})
+	same(t, "tags", tags, []tensorql.Ref{{Name: "v1", Commit: first}})
 	same(t, "the message", commits(t, ds)[0].Message, "Drop one")
 
 	tagged, side := open(t, ds.Location(), "v1"), open(t, ds.Location(), "side")
@@ -61,7 +61,7 @@ func TestBranchesTagsAndRevert(t *testing.T) {
 	is(t, ds.Revert(ctx, "v1"), tensorql.ErrNotFound)
 	branches, err := ds.Branches(ctx)
 	succeed(t, err)
-	same(t, "branches", branches, []tensorql.Name{{Name: "main", Commit: ds.Version()}})
+	same(t, "branches", branches, []tensorql.Ref{{Name: "main", Commit: ds.Version()}})
 }
 
 func TestMergeSettlesForTheSideAsked(t *testing.T) {

@@ -29,9 +29,9 @@ type ImportOptions struct {
 	// Upright has images turned as their EXIF orientation says.
 	Upright bool
 	// Text settles what a CSV, TSV or JSON Lines file leaves open.
-	Text TextOptions
+	Text ImportTextOptions
 	// Columns says which columns of a table are labels or images.
-	Columns ColumnOptions
+	Columns ImportColumnOptions
 
 	// SkipErrors leaves out the files and rows that cannot be read.
 	SkipErrors bool
@@ -49,8 +49,8 @@ type ImportOptions struct {
 	Progress func(rows int64, fraction float64)
 }
 
-// ImportReport says what [Import] did.
-type ImportReport struct {
+// ImportResult says what [Import] did.
+type ImportResult struct {
 	Format      string
 	Rows        int64  // committed by this call
 	EarlierRows int64  // committed by the runs that it resumed
@@ -73,17 +73,17 @@ type ImportSkip struct {
 
 // Import makes a dataset at location of the sources' files, or adds them to one. A source is a file, a folder, a pattern such as
 // photos/**/*.jpg, a zip or tar archive, an s3:// or https:// URL, or "-" for standard input.
-// After an error the dataset is as it was, but for the commits that the report counts.
-func Import(ctx context.Context, location string, sources []string, o ImportOptions) (ImportReport, error) {
-	r, err := ingest.Import(ctx, location, sources, o.internal())
-	report := ImportReport{
+// After an error the dataset is as it was, but for the commits that the result counts.
+func Import(ctx context.Context, location string, sources []string, options ...ImportOptions) (ImportResult, error) {
+	r, err := ingest.Import(ctx, location, sources, last(options).internal())
+	result := ImportResult{
 		Format: r.Format, Rows: r.Rows, EarlierRows: r.EarlierRows, TotalRows: r.TotalRows, Commits: r.Commits, Version: r.Version,
 		Ignored: r.Ignored, Warnings: r.Warnings, SkipCount: r.SkipCount, SkipCauses: r.SkipCauses,
 	}
 	for _, skip := range r.Skipped {
-		report.Skipped = append(report.Skipped, ImportSkip(skip))
+		result.Skipped = append(result.Skipped, ImportSkip(skip))
 	}
-	return report, err
+	return result, err
 }
 
 func (o ImportOptions) internal() ingest.Options {

@@ -2,8 +2,8 @@ package tensorql
 
 import "time"
 
-// ColumnOptions say what columns of an imported table stand for. Zero fields have the defaults that docs/import-urls.md gives.
-type ColumnOptions struct {
+// ImportColumnOptions say what columns of an imported table stand for. Zero fields have the defaults that docs/import-urls.md gives.
+type ImportColumnOptions struct {
 	// Labels names columns of text or integers, or of lists of them, that are class labels. ClassNames go to the first.
 	Labels []string
 	// Images names columns of paths, URLs or image files. A path or s3:// URL outside the table's folder must lie under [OpenOptions.AllowLinks].

@@ -1,7 +1,7 @@
 package tensorql
 
-// TextOptions settle what a CSV, TSV or JSON Lines file leaves open. The zero value detects what it can, and fails where a file is ambiguous.
-type TextOptions struct {
+// ImportTextOptions settle what a CSV, TSV or JSON Lines file leaves open. The zero value detects what it can, and fails where a file is ambiguous.
+type ImportTextOptions struct {
 	// Delimiter is one ASCII character, "tab" or "space".
 	Delimiter string
 	// Encoding is that of files without a byte-order mark, such as "windows-1252". The default is UTF-8.

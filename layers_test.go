@@ -25,7 +25,7 @@ var layers = [][]string{
 	{"internal/plan", "internal/saved", "internal/export", "internal/fill", "internal/store"},
 	{"internal/planner"},
 	{"internal/exec"},
-	{"internal/handle"},
+	{"internal/inside"},
 	{"."},
 	{"loader", "internal/inspect", "internal/serving"},
 	{"flight", "internal/bridge", "internal/repl", "internal/ui"},

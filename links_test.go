@@ -19,8 +19,8 @@ import (
 
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/export"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/s3test"
-	"github.com/tensorql/tensorql/internal/view"
 	"github.com/tensorql/tensorql/loader"
 )
 
@@ -155,7 +155,7 @@ func TestUpkeepAndMetadataFollowNoLink(t *testing.T) {
 		succeed(t, err)
 	}
 	var table strings.Builder
-	succeed(t, export.Table(ctx, &table, (*view.Handle)(run(t, ds, "SELECT image, file")).View(), export.TableOptions{MaxRows: 40}))
+	succeed(t, export.Table(ctx, &table, inside.View(run(t, ds, "SELECT image, file")), export.TableOptions{MaxRows: 40}))
 	for _, want := range []string{"png 4x2 ", "bytes ", "/1.png"} {
 		if !strings.Contains(table.String(), want) {
 			t.Errorf("the table lacks %q:\n%s", want, &table)
@@ -167,13 +167,13 @@ func TestUpkeepAndMetadataFollowNoLink(t *testing.T) {
 	_, err = ds.Compact(ctx)
 	succeed(t, err)
 	kept := filepath.Join(t.TempDir(), "kept")
-	succeed(t, run(t, ds, "SELECT x, image, file").Materialize(ctx, kept))
+	succeed(t, errOf(run(t, ds, "SELECT x, image, file").Export(ctx, kept)))
 	same(t, "requests", g.requests.Load(), 0)
 
 	_, err = rowsOf(t, open(t, kept, ""), "SELECT image")
 	is(t, err, fs.ErrPermission)
 	embedded := filepath.Join(t.TempDir(), "embedded")
-	succeed(t, run(t, openWith(t, kept, allowing(g.url)), "SELECT *").Materialize(ctx, embedded, tensorql.MaterializeOptions{Embed: true}))
+	succeed(t, errOf(run(t, openWith(t, kept, allowing(g.url)), "SELECT *").Export(ctx, embedded, tensorql.ExportOptions{Embed: true})))
 	v := run(t, open(t, embedded, ""), "SELECT AVG(image) AS m, file")
 	same(t, "an embedded image", valueIn(t, v, 3, "m"), any(4.0))
 	same(t, "an embedded file", valueIn(t, v, 3, "file"), any(flatPNG(t, 4)))

@@ -15,18 +15,9 @@ import (
 	"github.com/tensorql/tensorql/internal/view"
 )
 
-// MaterializeOptions tune [View.Materialize].
-type MaterializeOptions struct {
-	Message  string                  // of the new dataset's commit
-	Progress func(done, total int64) // in rows
-	Embed    bool                    // stores the samples of linked tensors, which otherwise stay links
-}
-
-// Materialize writes the view's rows, in its order, as a new dataset in a folder or under an s3:// prefix that is missing or empty.
-// Computed columns become stored tensors; kinds, class names and the bytes of image files are kept. The rows get new identities,
-// and [Dataset.Origin] tells where they came from. It streams, and after an error there is no dataset.
-func (v *View) Materialize(ctx context.Context, location string, options ...MaterializeOptions) error {
-	core, o := v.core(), last(options)
+// materialize streams the view into a new dataset. After an error there is none.
+func (v *View) materialize(ctx context.Context, location string, o ExportOptions) error {
+	core := v.core()
 	fields, err := declare(core, o.Embed)
 	if err != nil {
 		return err

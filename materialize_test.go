@@ -11,10 +11,12 @@ import (
 	"github.com/tensorql/tensorql"
 )
 
+func errOf[T any](_ T, err error) error { return err }
+
 func materialized(t *testing.T, v *tensorql.View) *tensorql.Dataset {
 	t.Helper()
 	target := t.TempDir()
-	succeed(t, v.Materialize(t.Context(), target))
+	succeed(t, errOf(v.Export(t.Context(), target)))
 	return open(t, target, "")
 }
 
@@ -61,7 +63,7 @@ func TestOriginNamesEveryQueryAndOutlivesEdits(t *testing.T) {
 	origin, err := made.Origin()
 	succeed(t, err)
 	same(t, "the origin", *origin, tensorql.Origin{
-		Sources: []tensorql.Source{{Location: ds.Location(), Commit: source}},
+		Sources: []tensorql.OriginSource{{Location: ds.Location(), Commit: source}},
 		Queries: []tensorql.OriginQuery{
 			{Text: "SELECT x WHERE x IN ? OR x IN ?", Params: []string{"int64[50]", "[1,2]"}, View: "few"},
 			{Text: "SELECT * FROM few WHERE ? != ''", Params: []string{`"<a>"`}},
@@ -77,12 +79,12 @@ func TestFailedMaterializingLeavesNothing(t *testing.T) {
 	ds, target := counting(t, 3000), filepath.Join(t.TempDir(), "new")
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	is(t, run(t, ds, "SELECT x").Materialize(ctx, target, tensorql.MaterializeOptions{Progress: func(_, _ int64) { cancel() }}), context.Canceled)
-	failWith(t, run(t, ds, "SELECT CAST(x AS int8) AS small").Materialize(t.Context(), target), "128")
-	failWith(t, run(t, ds, "SELECT NULL AS nothing").Materialize(t.Context(), target), "no type")
+	is(t, errOf(run(t, ds, "SELECT x").Export(ctx, target, tensorql.ExportOptions{Progress: func(_, _ int64) { cancel() }})), context.Canceled)
+	failWith(t, errOf(run(t, ds, "SELECT CAST(x AS int8) AS small").Export(t.Context(), target)), "128")
+	failWith(t, errOf(run(t, ds, "SELECT NULL AS nothing").Export(t.Context(), target)), "no type")
 	if _, err := os.Stat(target); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("the target is there: %v", err)
 	}
-	failWith(t, run(t, ds, "SELECT x").Materialize(t.Context(), filepath.Join(ds.Location(), "log", "new")), "inside")
-	is(t, run(t, ds, "SELECT x").Materialize(t.Context(), ds.Location()), tensorql.ErrConflict)
+	failWith(t, errOf(run(t, ds, "SELECT x").Export(t.Context(), filepath.Join(ds.Location(), "log", "new"))), "inside")
+	is(t, errOf(run(t, ds, "SELECT x").Export(t.Context(), ds.Location())), tensorql.ErrConflict)
 }

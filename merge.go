@@ -70,15 +70,15 @@ func withConflicts(err error) error {
 // Merge brings into this branch, as one commit, what a ref has changed since their common ancestor.
 // It goes by row identity and cell by cell, and the ref's new rows go after the branch's.
 // Unless a side is preferred, conflicts give a *[ConflictError] and nothing changes.
-func (d *Dataset) Merge(ctx context.Context, ref string, options ...MergeOptions) (*MergeResult, error) {
+func (d *Dataset) Merge(ctx context.Context, ref string, options ...MergeOptions) (MergeResult, error) {
 	o := last(options)
 	policy, ok := map[Side]tensorstore.Policy{"": tensorstore.Report, Ours: tensorstore.Ours, Theirs: tensorstore.Theirs}[o.Prefer]
 	if !ok {
-		return nil, fmt.Errorf("a merge can prefer %q or %q, not %q", Ours, Theirs, o.Prefer)
+		return MergeResult{}, fmt.Errorf("a merge can prefer %q or %q, not %q", Ours, Theirs, o.Prefer)
 	}
 	theirs, err := d.resolve(ctx, ref)
 	if err != nil {
-		return nil, err
+		return MergeResult{}, err
 	}
 	var merged *tensorstore.Merged
 	err = d.change(ctx, cmp.Or(o.Message, fmt.Sprintf("Merge %s into %s", ref, d.Branch())), func(w *tensorstore.Writer) (err error) {
@@ -86,7 +86,7 @@ func (d *Dataset) Merge(ctx context.Context, ref string, options ...MergeOptions
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return MergeResult{}, err
 	}
-	return &MergeResult{merged.UpToDate, merged.Base, conflictsOf(merged.Conflicts)}, nil
+	return MergeResult{merged.UpToDate, merged.Base, conflictsOf(merged.Conflicts)}, nil
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // OpenOptions tune [Open]. All but At also hold for the datasets that queries name in FROM,
-// and Profile, Region and Endpoint for the targets of [Dataset.Copy] and [View.Materialize].
+// and Profile, Region and Endpoint for the targets of [Dataset.Copy] and [View.Export].
 type OpenOptions struct {
 	// At is a ref. The default is the branch main. Anywhere but on a branch the dataset is read-only.
 	At string
@@ -53,6 +53,18 @@ func (o OpenOptions) unopened() (*Dataset, error) {
 		}
 	}
 	return &Dataset{session: exec.NewSession(access)}, nil
+}
+
+// take returns the last T among a query's arguments, and the arguments of other types.
+func take[T any](args []any) (options T, rest []any) {
+	for _, arg := range args {
+		if o, ok := arg.(T); ok {
+			options = o
+		} else {
+			rest = append(rest, arg)
+		}
+	}
+	return options, rest
 }
 
 // last returns the options that count, of those that a function was given.

@@ -15,12 +15,12 @@ const originNote = "origin"
 
 // Origin says where a materialised dataset came from.
 type Origin struct {
-	Sources []Source      `json:"sources"`
-	Queries []OriginQuery `json:"queries"` // those that made the view's inputs, and last its own
+	Sources []OriginSource `json:"sources"`
+	Queries []OriginQuery  `json:"queries"` // those that made the view's inputs, and last its own
 }
 
-// Source is a version that a query read.
-type Source struct {
+// OriginSource is a version that a query read.
+type OriginSource struct {
 	Location string `json:"location"` // a URL or an absolute path
 	Commit   string `json:"commit"`   // empty for a transaction's uncommitted state
 }
@@ -33,7 +33,7 @@ type OriginQuery struct {
 	View   string   `json:"view,omitempty"`   // the name that later queries know its result by, if it was saved
 }
 
-// Origin returns what [View.Materialize] recorded, or nil for a dataset that was made in another way.
+// Origin returns what [View.Export] recorded, or nil for a dataset that was made in another way.
 func (d *Dataset) Origin() (*Origin, error) {
 	note, ok := d.store.Head().Notes()[originNote]
 	if !ok {
@@ -47,12 +47,12 @@ func (d *Dataset) Origin() (*Origin, error) {
 }
 
 func originOf(v *view.View) Origin {
-	o := Origin{Sources: []Source{}, Queries: []OriginQuery{}}
+	o := Origin{Sources: []OriginSource{}, Queries: []OriginQuery{}}
 	for _, s := range v.Origin.Versions() {
 		if absolute, err := filepath.Abs(s.Location); err == nil && !strings.Contains(s.Location, "://") {
 			s.Location = absolute
 		}
-		o.Sources = append(o.Sources, Source{s.Location, s.Commit})
+		o.Sources = append(o.Sources, OriginSource{s.Location, s.Commit})
 	}
 	o.addQueries(v.Origin, "", map[*view.Origin]bool{})
 	return o

@@ -2,11 +2,11 @@ package tensorql
 
 import (
 	"context"
-	"slices"
 
 	"github.com/tensorql/tensorql/internal/exec"
 	"github.com/tensorql/tensorql/internal/expr"
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/view"
 )
 
@@ -25,8 +25,6 @@ type QueryOptions struct {
 	Message string
 	// ReadOnly refuses edits, CREATE VIEW and DROP VIEW.
 	ReadOnly bool
-	// PlanOnly checks a statement and gives its columns, with no rows. It runs only subqueries that are used as values, and refuses edits.
-	PlanOnly bool
 	// Views are given names for FROM, which hide saved views of the same names.
 	Views map[string]*View
 	// Datasets are given names for FROM: name is the newest version of its branch, name AT 'ref' another, and name.view one of its saved views.
@@ -39,7 +37,7 @@ type QueryOptions struct {
 
 func (o QueryOptions) applyTo(r *exec.Request) error {
 	r.Seed, r.Threads, r.MemoryBudget, r.TempDir = o.Seed, o.Threads, o.MemoryBudget, o.TempDir
-	r.Message, r.ReadOnly, r.Progress, r.Confined, r.PlanOnly = o.Message, o.ReadOnly || o.PlanOnly, o.Progress, o.Confined, o.PlanOnly
+	r.Message, r.ReadOnly, r.Progress, r.Confined = o.Message, o.ReadOnly, o.Progress, o.Confined
 	r.Views, r.Datasets = map[string]*view.View{}, map[string]exec.Engine{}
 	for name, v := range o.Views {
 		if v == nil || name == "" {
@@ -59,14 +57,7 @@ func (o QueryOptions) applyTo(r *exec.Request) error {
 // Query runs a statement that needs no open dataset, because it names its datasets in FROM or uses none.
 // They are closed when the view is no longer reachable. An [OpenOptions] among args says how to reach them.
 func Query(ctx context.Context, text string, args ...any) (*View, error) {
-	var options OpenOptions
-	args = slices.DeleteFunc(slices.Clone(args), func(arg any) bool {
-		o, ok := arg.(OpenOptions)
-		if ok {
-			options = o
-		}
-		return ok
-	})
+	options, args := take[OpenOptions](args)
 	if options.At != "" {
 		return nil, fault.New(ErrBadQuery, "there is no open dataset for the option At; write AT after the dataset in FROM")
 	}
@@ -89,11 +80,13 @@ func (d *Dataset) query(ctx context.Context, request exec.Request, args []any) (
 // request adds the dataset, and the parameters and options among args.
 func (d *Dataset) request(request exec.Request, args []any) (exec.Request, error) {
 	request.Dataset = d.store
+	options, args := take[QueryOptions](args)
+	if err := options.applyTo(&request); err != nil {
+		return request, err
+	}
 	for _, arg := range args {
-		if o, ok := arg.(QueryOptions); ok {
-			if err := o.applyTo(&request); err != nil {
-				return request, err
-			}
+		if _, ok := arg.(inside.PlanOnly); ok {
+			request.PlanOnly, request.ReadOnly = true, true
 			continue
 		}
 		value, t, err := paramOf(arg)
@@ -109,7 +102,7 @@ func (d *Dataset) wrap(v *view.View, err error) (*View, error) {
 	if err != nil {
 		return nil, withConflicts(err)
 	}
-	return (*View)(view.NewHandle(v, d).WithEngine(d.engine())), nil
+	return inside.New[View](v, d.engine(), d), nil
 }
 
 func (d *Dataset) engine() exec.Engine { return exec.Engine{Session: d.session, Dataset: d.store} }

@@ -49,7 +49,7 @@ const (
 )
 
 // Varies is the length of an axis that may differ from row to row.
-const Varies = column.Varies
+const Varies = -1
 
 // Tensor describes a column of a dataset or a view.
 type Tensor struct {

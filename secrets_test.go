@@ -34,7 +34,7 @@ func TestSecretsInURLsAreNotRecorded(t *testing.T) {
 	v, err := ds.Query(ctx, "SELECT label"+from)
 	check(err)
 	target := filepath.Join(t.TempDir(), "copy")
-	check(v.Materialize(ctx, target))
+	check(errOf(v.Export(ctx, target)))
 	made, err := tensorql.Open(ctx, target)
 	check(err)
 	defer func() { check(made.Close()) }()

@@ -2,7 +2,6 @@ package tensorql
 
 import (
 	"context"
-	"slices"
 
 	"github.com/tensorql/tensorql/internal/exec"
 	"github.com/tensorql/tensorql/internal/view"
@@ -38,14 +37,7 @@ type SplitOptions struct {
 // A row-wise query, which only filters and projects one version, is not run here: its parts are ranges of the segments
 // that statistics do not rule out, and each runs it on its own. Any other query runs here, and is cut as by [View.Split].
 func (d *Dataset) Split(ctx context.Context, text string, args ...any) ([]Part, error) {
-	var options SplitOptions
-	args = slices.DeleteFunc(slices.Clone(args), func(arg any) bool {
-		o, ok := arg.(SplitOptions)
-		if ok {
-			options = o
-		}
-		return ok
-	})
+	options, args := take[SplitOptions](args)
 	request, err := d.request(exec.Request{Text: text, Input: view.OfVersion(d.store.Head())}, args)
 	if err != nil {
 		return nil, err

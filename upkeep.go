@@ -26,16 +26,16 @@ type CompactResult struct {
 
 // Compact joins small segments and leaves out deleted rows, in one commit, or in none if there is nothing to do.
 // Rows keep their order and identity. Older versions keep their data until [Dataset.GC].
-func (d *Dataset) Compact(ctx context.Context, options ...CompactOptions) (*CompactResult, error) {
+func (d *Dataset) Compact(ctx context.Context, options ...CompactOptions) (CompactResult, error) {
 	var c tensorstore.Compacted
 	err := d.change(ctx, cmp.Or(last(options).Message, "Compact"), func(w *tensorstore.Writer) (err error) {
 		c, err = w.Compact()
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return CompactResult{}, err
 	}
-	return &CompactResult{c.SegmentsBefore, c.SegmentsAfter, c.RowsPurged, c.BytesWritten}, nil
+	return CompactResult{c.SegmentsBefore, c.SegmentsAfter, c.RowsPurged, c.BytesWritten}, nil
 }
 
 // GCOptions tune [Dataset.GC].
@@ -62,7 +62,7 @@ type Object struct {
 
 // GC removes the data that no branch, tag or saved view has used at any time in the retention period.
 // An older version that needs some of it expires: it stays in the log, and reading it is an [ErrNotFound].
-func (d *Dataset) GC(ctx context.Context, options ...GCOptions) (*GCResult, error) {
+func (d *Dataset) GC(ctx context.Context, options ...GCOptions) (GCResult, error) {
 	o := last(options)
 	clean := tensorstore.CleanOptions{Retention: tensorstore.DefaultRetention, DryRun: o.DryRun}
 	if o.Retention != nil {
@@ -70,10 +70,10 @@ func (d *Dataset) GC(ctx context.Context, options ...GCOptions) (*GCResult, erro
 	}
 	c, err := d.store.Clean(ctx, clean)
 	if err != nil {
-		return nil, err
+		return GCResult{}, err
 	}
 	objects := mapped(len(c.Objects), func(i int) Object { return Object{c.Objects[i].Key, c.Objects[i].Size} })
-	return &GCResult{objects, c.Bytes, c.Expired, c.VersionsKept}, nil
+	return GCResult{objects, c.Bytes, c.Expired, c.VersionsKept}, nil
 }
 
 // CopyOptions tune [Dataset.Copy].
@@ -88,17 +88,17 @@ type CopyResult struct {
 }
 
 // Copy writes the dataset, with its history, branches, tags and saved views, to a folder or an s3:// prefix that is missing or empty.
-// To copy one version alone, see [View.Materialize].
-func (d *Dataset) Copy(ctx context.Context, location string, options ...CopyOptions) (*CopyResult, error) {
+// To copy one version alone, see [View.Export].
+func (d *Dataset) Copy(ctx context.Context, location string, options ...CopyOptions) (CopyResult, error) {
 	target, err := d.session.Access.Target(location)
 	if err != nil {
-		return nil, err
+		return CopyResult{}, err
 	}
 	c, err := d.store.CopyTo(ctx, target, tensorstore.CopyOptions{Progress: last(options).Progress})
 	if err = errors.Join(err, target.Close()); err != nil {
-		return nil, err
+		return CopyResult{}, err
 	}
-	return &CopyResult{c.Objects, c.Bytes}, nil
+	return CopyResult{c.Objects, c.Bytes}, nil
 }
 
 // VerifyOptions tune [Verify].
@@ -133,16 +133,16 @@ type Affected struct {
 
 // Verify reads all of a dataset, in every version that has not expired, and checks it against its checksums.
 // It works where [Open] fails. Damage is in the result; an error means that the check could not be made.
-func Verify(ctx context.Context, location string, options ...VerifyOptions) (*VerifyResult, error) {
+func Verify(ctx context.Context, location string, options ...VerifyOptions) (VerifyResult, error) {
 	store, err := objstore.Open(location, last(options).Open.store())
 	if err != nil {
-		return nil, err
+		return VerifyResult{}, err
 	}
 	v, err := tensorstore.Verify(ctx, store, tensorstore.VerifyOptions{Progress: last(options).Progress})
 	if err = errors.Join(err, store.Close()); err != nil {
-		return nil, err
+		return VerifyResult{}, err
 	}
-	result := &VerifyResult{Objects: v.Objects, Versions: v.Versions, Bytes: v.Bytes}
+	result := VerifyResult{Objects: v.Objects, Versions: v.Versions, Bytes: v.Bytes}
 	for _, d := range v.Damage {
 		affects := mapped(len(d.Affects), func(i int) Affected { return Affected(d.Affects[i]) })
 		result.Damage = append(result.Damage, Damage{d.Object, d.Cause, affects, d.Harmless})

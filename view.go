@@ -12,12 +12,16 @@ import (
 	"github.com/tensorql/tensorql/internal/exec"
 	"github.com/tensorql/tensorql/internal/expr"
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/suggest"
 	"github.com/tensorql/tensorql/internal/view"
 )
 
 // View is the result of a query: some rows of a version, in some order, with columns that are computed when read.
-type View view.Handle
+type View struct{ hidden }
+
+// hidden names the field so that programs cannot.
+type hidden = inside.Handle
 
 // Row is one row, by column name. The package comment lists the Go types of its values.
 type Row map[string]any
@@ -25,9 +29,9 @@ type Row map[string]any
 // Position is a row's zero-based place in a dataset version, as opposed to its index in a view.
 type Position int64
 
-func (v *View) core() *view.View { return (*view.Handle)(v).View() }
+func (v *View) core() *view.View { return inside.View(v) }
 
-func (v *View) dataset() *Dataset { return (*view.Handle)(v).Owner().(*Dataset) }
+func (v *View) dataset() *Dataset { return inside.Owner(v).(*Dataset) }
 
 // Len is the number of rows.
 func (v *View) Len() int64 { return v.core().Len() }

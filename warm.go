@@ -23,18 +23,18 @@ type WarmResult struct {
 // Warm fills the disk cache with the samples that the view's columns need, in the view's order, until it is full, and pins them.
 // They displace what is not pinned, never age out, and take the place of the earlier pins of the view's datasets,
 // so warming a view of no rows unpins those. The dataset must have been opened with a cache: see [OpenOptions].
-func (v *View) Warm(ctx context.Context, options ...WarmOptions) (*WarmResult, error) {
+func (v *View) Warm(ctx context.Context, options ...WarmOptions) (WarmResult, error) {
 	core, cache, o := v.core(), v.dataset().session.Access.Cache, last(options)
 	if cache == nil {
-		return nil, errors.New("there is no cache to warm: open the dataset with a cache folder or size (CacheDir or CacheSize in Go, cache_dir or cache_size in Python)")
+		return WarmResult{}, errors.New("there is no cache to warm: open the dataset with a cache folder or size (CacheDir or CacheSize in Go, cache_dir or cache_size in Python)")
 	}
 	w, err := tensorstore.NewWarmer(ctx, cache, core.Versions)
 	if err != nil {
-		return nil, err
+		return WarmResult{}, err
 	}
 	rows, err := v.choose(ctx, w)
 	if err != nil {
-		return nil, err
+		return WarmResult{}, err
 	}
 	err = w.Pin(ctx, func(done int64) {
 		if o.Progress != nil {
@@ -42,9 +42,9 @@ func (v *View) Warm(ctx context.Context, options ...WarmOptions) (*WarmResult, e
 		}
 	})
 	if err != nil {
-		return nil, err
+		return WarmResult{}, err
 	}
-	return &WarmResult{rows, core.Len(), w.Kept, w.Total}, nil
+	return WarmResult{rows, core.Len(), w.Kept, w.Total}, nil
 }
 
 // choose has w keep as many of the first rows as fit, and count the rest.

@@ -105,7 +105,7 @@ func TestWarmPinsExactlyTheFirstRows(t *testing.T) {
 		cached(t, location, o, text, func(v *tensorql.View) {
 			got, err := v.Warm(t.Context())
 			succeed(t, err)
-			same(t, text, *got, want)
+			same(t, text, got, want)
 		})
 	}
 	fifty := tensorql.WarmResult{Rows: 50, TotalRows: remoteRows, Bytes: 50 * sampleBytes, TotalBytes: remoteRows * sampleBytes}

@@ -15,7 +15,7 @@ import (
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/export"
 	"github.com/tensorql/tensorql/internal/function"
-	"github.com/tensorql/tensorql/internal/view"
+	"github.com/tensorql/tensorql/internal/inside"
 )
 
 var update = flag.Bool("update", false, "rewrite the results and the function reference in tql.md")
@@ -47,10 +47,10 @@ func TestLanguageManual(t *testing.T) {
 		var result bytes.Buffer
 		if v, err := ds.Query(t.Context(), query); err != nil {
 			fmt.Fprintln(&result, "error:", err)
-		} else if report := (*view.Handle)(v).View().Report; report != "" {
+		} else if report := inside.View(v).Report; report != "" {
 			fmt.Fprintln(&result, commitID.ReplaceAllString(report, "version 3fa9c1d2"))
 		} else {
-			check(t, export.Table(t.Context(), &result, (*view.Handle)(v).View(), export.TableOptions{MaxRows: 40}))
+			check(t, export.Table(t.Context(), &result, inside.View(v), export.TableOptions{MaxRows: 40}))
 		}
 		now := "```sql\n" + query + "\n```\n```text\n" + result.String() + "```\n"
 		if now != block && !*update {
@@ -70,7 +70,7 @@ func TestFunctionExamples(t *testing.T) {
 		v, err := tensorql.Query(t.Context(), "SELECT "+def.Example+" AS x")
 		check(t, err)
 		var line strings.Builder
-		check(t, export.JSONL(t.Context(), &line, (*view.Handle)(v).View()))
+		check(t, export.JSONL(t.Context(), &line, inside.View(v)))
 		compact := strings.NewReplacer(" ", "", "\n", "", ".0,", ",", ".0]", "]", ".0}", "}").Replace
 		if got := compact(line.String()); got != compact(`{"x":`+def.Result+"}") {
 			t.Errorf("%s gives %s, and the manual says %s", def.Example, got, def.Result)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tensorql/tensorql/internal/export"
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/serving"
 )
 
@@ -85,7 +86,7 @@ func (s *sqlServer) outline(ctx context.Context, t table) (schema []byte, rows i
 	v, err := s.catalog.Query(ctx, serving.Request{Text: selectAll(t.path()...), Dataset: t.dataset, ReadOnly: true})
 	switch {
 	case err == nil:
-		return serialize(export.MessageSchema(core(v).Fields)), v.Len(), nil
+		return serialize(export.MessageSchema(inside.View(v).Fields)), v.Len(), nil
 	case t.kind == viewKind && (errors.Is(err, fault.ErrBadQuery) || errors.Is(err, fault.ErrNotFound) || errors.Is(err, fault.ErrCorrupt)):
 		note(ctx, slog.String("unreadable_view", t.name))
 		return serialize(export.MessageSchema(nil)), -1, nil

@@ -20,6 +20,7 @@ import (
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/export"
 	"github.com/tensorql/tensorql/internal/expr"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/view"
 )
 
@@ -60,7 +61,7 @@ func (s *sqlServer) offer(ctx context.Context, d *flight.FlightDescriptor, text 
 		return nil, err
 	}
 	note(ctx, slog.Int64("rows", v.Len()))
-	info := &flight.FlightInfo{Schema: serialize(export.MessageSchema(core(v).Fields)), TotalRecords: v.Len(), TotalBytes: -1, Ordered: true}
+	info := &flight.FlightInfo{Schema: serialize(export.MessageSchema(inside.View(v).Fields)), TotalRecords: v.Len(), TotalBytes: -1, Ordered: true}
 	if len(d.Cmd) < export.MessageBytes { // the echo of a long query would pass the client's limit
 		info.FlightDescriptor = d
 	} else {
@@ -69,11 +70,11 @@ func (s *sqlServer) offer(ctx context.Context, d *flight.FlightDescriptor, text 
 	if info.AppMetadata, err = json.Marshal(provenanceOf(v)); err != nil {
 		return nil, err
 	}
-	wanted := math.Ceil(export.RowBytes(core(v)) * float64(v.Len()) / endpointBytes)
+	wanted := math.Ceil(export.RowBytes(inside.View(v)) * float64(v.Len()) / endpointBytes)
 	r := &result{view: v, endpoints: max(1, min(int64(min(wanted, maxEndpoints)), v.Len()))}
 	r.alive, r.stop = context.WithCancel(context.Background())
 	// The syntax tree and the expressions take many times the text.
-	name := s.results.put(r, heldBytes(core(v))+16*int64(len(text))+2*argumentBytes(args))
+	name := s.results.put(r, heldBytes(inside.View(v))+16*int64(len(text))+2*argumentBytes(args))
 	for i := range r.endpoints {
 		ticket, err := flightsql.CreateStatementQueryTicket(fmt.Appendf(nil, "%s/%d", name, i))
 		if err != nil {
@@ -90,7 +91,7 @@ func endpointFor(ticket *flight.Ticket) *flight.FlightEndpoint {
 
 func provenanceOf(v *tensorql.View) provenance {
 	p := provenance{Warnings: v.Warnings()}
-	for _, version := range core(v).Versions {
+	for _, version := range inside.View(v).Versions {
 		p.Versions = append(p.Versions, view.CommitOf(version))
 	}
 	if seed, used := v.Seed(); used {
@@ -136,7 +137,7 @@ func (s *sqlServer) sendEndpoint(stream flight.FlightService_DoGetServer, handle
 	ctx, cancel := context.WithCancel(stream.Context())
 	defer cancel()
 	defer context.AfterFunc(r.alive, cancel)()
-	all := core(r.view)
+	all := inside.View(r.view)
 	start := func(i int64) int64 { return all.Len()/r.endpoints*i + min(i, all.Len()%r.endpoints) }
 	if err := s.send(ctx, stream, all.WithRows(all.Rows.Slice(start(i), start(i+1)))); err != nil {
 		if r.alive.Err() != nil {

@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/anypb"
 
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/serving"
 	"github.com/tensorql/tensorql/tql"
 )
@@ -130,7 +131,7 @@ func (s *service) DoGet(ticket *flight.Ticket, stream flight.FlightService_DoGet
 			return err
 		}
 		defer runtime.KeepAlive(v) // whose end may close its datasets
-		return s.sql.send(stream.Context(), stream, core(v))
+		return s.sql.send(stream.Context(), stream, inside.View(v))
 	}
 	if statement, err := flightsql.GetStatementQueryTicket(ticket); err == nil {
 		return s.sql.sendEndpoint(stream, statement.GetStatementHandle())

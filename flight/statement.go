@@ -17,9 +17,9 @@ import (
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/export"
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/lang"
 	"github.com/tensorql/tensorql/internal/serving"
-	"github.com/tensorql/tensorql/internal/view"
 )
 
 // The headers that stand in for the command's -d and --seed.
@@ -30,8 +30,6 @@ const (
 
 // reportFields are the columns of every write's result.
 var reportFields = []column.Field{{Name: "rows", Type: column.Type{DType: column.Int64}}, {Name: "version", Type: column.Type{DType: column.Text}}}
-
-func core(v *tensorql.View) *view.View { return (*view.Handle)(v).View() }
 
 // outline is what can be told of a statement from its text.
 type outline struct {
@@ -105,7 +103,7 @@ func (s *sqlServer) plan(ctx context.Context, text string, found outline, args [
 	if err != nil {
 		return nil, err
 	}
-	return export.MessageSchema(core(v).Fields), nil
+	return export.MessageSchema(inside.View(v).Fields), nil
 }
 
 func serialize(schema *arrow.Schema) []byte {

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
@@ -50,7 +51,7 @@ func (a *readAhead) announce(ctx context.Context, l *Loader, s *sequence) error 
 			viewRows = append(viewRows, batch...)
 			ends = append(ends, len(viewRows))
 		}
-		rows, err := l.handle.View().Rows.Map(column.List(viewRows))
+		rows, err := inside.View(l.view).Rows.Map(column.List(viewRows))
 		if err != nil {
 			return err
 		}

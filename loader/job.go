@@ -10,6 +10,7 @@ import (
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/expr"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/loader/internal/order"
 )
 
@@ -111,7 +112,7 @@ func (j *job) plan(ctx context.Context) error {
 
 // locate finds the rows in the source and in their dataset version.
 func (j *job) locate(ctx context.Context) (err error) {
-	if j.sourceRows, err = j.loader.handle.View().Rows.Map(column.List(j.viewRows)); err != nil {
+	if j.sourceRows, err = inside.View(j.loader.view).Rows.Map(column.List(j.viewRows)); err != nil {
 		return err
 	}
 	j.loader.prefetch(ctx, j.sourceRows)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/expr"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/tensorstore"
 )
 
@@ -45,7 +46,7 @@ func (a *linksAhead) announce(ctx context.Context, l *Loader, s *sequence) error
 		var batches []column.Rows
 		for end := min(next+n, s.shard.Batches()); next < end; next++ {
 			viewRows, _ := s.batch(nil, next)
-			rows, err := l.handle.View().Rows.Map(column.List(viewRows))
+			rows, err := inside.View(l.view).Rows.Map(column.List(viewRows))
 			if err != nil {
 				return err
 			}

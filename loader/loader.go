@@ -13,6 +13,7 @@ import (
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/expr"
 	"github.com/tensorql/tensorql/internal/imagecodec"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/tensorstore"
 	"github.com/tensorql/tensorql/internal/view"
 	"github.com/tensorql/tensorql/loader/internal/order"
@@ -20,8 +21,8 @@ import (
 
 // Loader makes one rank's batches from a view.
 type Loader struct {
-	handle   *view.Handle // keeps open the datasets that the query named
-	source   *view.View   // the view's columns over all of its source, so that a batch's rows are mapped only once
+	view     *tensorql.View // keeps open the datasets that the query named
+	source   *view.View     // the view's columns over all of its source, so that a batch's rows are mapped only once
 	prefetch func(context.Context, column.Rows)
 	fields   []field
 	filling  []int // the fields, with each after the one that it follows
@@ -43,15 +44,15 @@ type Loader struct {
 
 // New checks the options against the view. It reads no sample.
 func New(v *tensorql.View, options Options) (*Loader, error) {
-	if v == nil || (*view.Handle)(v).View() == nil {
+	if v == nil || inside.View(v) == nil {
 		return nil, errors.New("a loader needs the view that a query returned")
 	}
 	o, err := options.withDefaults()
 	if err != nil {
 		return nil, err
 	}
-	l := &Loader{handle: (*view.Handle)(v), userMap: o.Map, totals: totals{created: time.Now()}}
-	core := l.handle.View()
+	l := &Loader{view: v, userMap: o.Map, totals: totals{created: time.Now()}}
+	core := inside.View(l.view)
 	l.source = core.WithRows(view.Span{To: core.Source.Len()})
 	l.prefetch = l.source.Prefetcher()
 	l.spec = order.Plan(core.Len(), core.StoredRowBytes(), o.Window, o.Lanes, o.Shuffle, o.Seed)

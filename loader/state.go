@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/view"
 	"github.com/tensorql/tensorql/loader/internal/order"
 )
@@ -34,7 +35,7 @@ type State struct {
 // State counts the batches that have been handed over, not those that are prepared. During an epoch's last batch it is
 // that epoch with all its rows, and once the loop has ended it is the start of the next.
 func (l *Loader) State(ctx context.Context) (State, error) {
-	digest, err := l.identity.of(ctx, l.handle.View())
+	digest, err := l.identity.of(ctx, inside.View(l.view))
 	if err != nil {
 		return State{}, err
 	}

@@ -187,7 +187,7 @@ func TestImportMemory(t *testing.T) {
 			const source = "in" // the list of files grows with the length of their paths
 			t.Chdir(t.TempDir())
 			c.write(source, c.rows)
-			var report tensorql.ImportReport
+			var report tensorql.ImportResult
 			peak := peakHeap(func() {
 				report = get(tensorql.Import(t.Context(), filepath.Join(t.TempDir(), "out.tql"), []string{source}, tensorql.ImportOptions{}))
 			})

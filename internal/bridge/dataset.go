@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"github.com/tensorql/tensorql"
+	"github.com/tensorql/tensorql/internal/inside"
 )
 
 func init() {
@@ -53,7 +54,7 @@ func open(c *call, a openArgs) (_ any, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := engineOf(blank).Dataset.StandAt(c.ctx, a.Version); err != nil {
+		if err := inside.Engine(blank).Dataset.StandAt(c.ctx, a.Version); err != nil {
 			return nil, err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/expr"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/loader"
 )
 
@@ -120,7 +121,7 @@ func loadedRowIDs(c *call, v *tensorql.View, a struct{ Indices []int64 }) (any, 
 			return nil, fmt.Errorf("no row %d in a view of %d rows", index, v.Len())
 		}
 	}
-	core, ids := coreOf(v), make([]string, len(a.Indices))
+	core, ids := inside.View(v), make([]string, len(a.Indices))
 	return ids, core.Use(func() error {
 		read, err := core.Read(c.ctx, expr.IDColumn, column.List(a.Indices), column.Values, nil)
 		if err != nil {

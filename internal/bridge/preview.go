@@ -8,6 +8,7 @@ import (
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/export"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/inspect"
 )
 
@@ -25,7 +26,7 @@ type previewCell struct {
 
 // preview returns the cells of a view's first rows, by column.
 func preview(c *call, v *tensorql.View, _ none) (any, error) {
-	core := coreOf(v)
+	core := inside.View(v)
 	if !core.IsPlan {
 		core = core.WithRows(core.Rows.Slice(0, min(core.Len(), previewRows)))
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/tensorql/tensorql/internal/export"
 	"github.com/tensorql/tensorql/internal/expr"
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/view"
 )
 
@@ -26,7 +27,7 @@ func readRows(c *call, v *tensorql.View, a struct {
 	Decode  bool
 },
 ) (any, error) {
-	core := coreOf(v)
+	core := inside.View(v)
 	for _, i := range a.Indexes {
 		if i < 0 || i >= core.Len() {
 			return nil, fault.New(tensorql.ErrNotFound, "no row %d in a view of %d rows", i, core.Len())
@@ -50,7 +51,7 @@ func readChunk(c *call, v *tensorql.View, a struct {
 	Decode bool
 },
 ) (any, error) {
-	core := *coreOf(v)
+	core := *inside.View(v)
 	if a.From < 0 || a.From >= core.Len() {
 		return nil, fault.New(tensorql.ErrNotFound, "no row %d in a view of %d rows", a.From, core.Len())
 	}
@@ -65,7 +66,7 @@ func readChunk(c *call, v *tensorql.View, a struct {
 
 // readArrow writes an IPC stream of at most one record, which starts at an index. At the view's end it has only the schema.
 func readArrow(c *call, v *tensorql.View, a struct{ From int64 }) (any, error) {
-	core := coreOf(v)
+	core := inside.View(v)
 	if a.From < 0 || a.From > core.Len() {
 		return nil, fault.New(tensorql.ErrNotFound, "no row %d in a view of %d rows", a.From, core.Len())
 	}

@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"github.com/tensorql/tensorql"
-	"github.com/tensorql/tensorql/internal/view"
+	"github.com/tensorql/tensorql/internal/inside"
 )
 
 func init() {
@@ -18,7 +18,7 @@ func init() {
 		if err != nil {
 			return nil, err
 		}
-		return openPart(c, (*view.Handle)(blank).Owner().(*tensorql.Dataset), a)
+		return openPart(c, inside.Owner(blank).(*tensorql.Dataset), a)
 	})
 }
 

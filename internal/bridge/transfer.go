@@ -72,7 +72,7 @@ func importRows(c *call, a importArgs) (_ any, err error) {
 		err = fmt.Errorf("%w; it had committed %s, and resume=True goes on from there", err, export.Count(report.EarlierRows+report.Rows, "row"))
 	}
 	return struct {
-		tensorql.ImportReport
+		tensorql.ImportResult
 		Staged tensorql.Staged
 	}{report, staged}, err
 }

@@ -7,10 +7,9 @@ import (
 
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/column"
-	"github.com/tensorql/tensorql/internal/exec"
 	"github.com/tensorql/tensorql/internal/export"
 	"github.com/tensorql/tensorql/internal/fault"
-	"github.com/tensorql/tensorql/internal/view"
+	"github.com/tensorql/tensorql/internal/inside"
 )
 
 func init() {
@@ -45,25 +44,21 @@ func init() {
 	})
 	method("view.table", func(c *call, v *tensorql.View, o export.TableOptions) (any, error) {
 		var text strings.Builder
-		err := export.Table(c.ctx, &text, coreOf(v), o)
+		err := export.Table(c.ctx, &text, inside.View(v), o)
 		return text.String(), err
 	})
 	method("view.save", func(c *call, v *tensorql.View, a withOptions[tensorql.SaveOptions]) (any, error) {
 		return nil, v.Save(c.ctx, a.Target, a.Options)
 	})
-	method("view.materialize", func(c *call, v *tensorql.View, a withOptions[tensorql.MaterializeOptions]) (any, error) {
-		return nil, v.Materialize(c.ctx, a.Target, a.Options)
+	method("view.materialize", func(c *call, v *tensorql.View, a withOptions[tensorql.ExportOptions]) (any, error) {
+		a.Options.Format = "dataset"
+		return v.Export(c.ctx, a.Target, a.Options)
 	})
 	method("view.warm", func(c *call, v *tensorql.View, _ none) (any, error) { return v.Warm(c.ctx) })
 }
 
 // anyQuery reads nothing. Its view leads to the engine.
 const anyQuery = "SELECT 0"
-
-// engineOf is for what the root package's API does not offer.
-func engineOf(v *tensorql.View) exec.Engine { return (*view.Handle)(v).Engine().(exec.Engine) }
-
-func coreOf(v *tensorql.View) *view.View { return (*view.Handle)(v).View() }
 
 type queryArgs struct {
 	Text    string
@@ -106,7 +101,7 @@ func (c *call) keepView(v *tensorql.View, err error) (any, error) {
 	if seed, used := v.Seed(); used {
 		info.Seed = &seed
 	}
-	if d := engineOf(v).Dataset; d != nil {
+	if d := inside.Engine(v).Dataset; d != nil {
 		info.Version = d.Head().ID()
 	}
 	if err := c.putRecipe(v, false); err != nil {
@@ -119,7 +114,7 @@ func (c *call) keepView(v *tensorql.View, err error) (any, error) {
 }
 
 func (c *call) putRecipe(v *tensorql.View, withRows bool) error {
-	recipe, err := engineOf(v).Session.Recipe(c.ctx, coreOf(v), withRows)
+	recipe, err := inside.Engine(v).Session.Recipe(c.ctx, inside.View(v), withRows)
 	if err != nil {
 		return fmt.Errorf("the view cannot be made again in another process: %w", err)
 	}
@@ -137,10 +132,10 @@ func (c *call) remake(blank *tensorql.View, recipe span) error {
 	if err != nil {
 		return err
 	}
-	e := engineOf(blank)
+	e := inside.Engine(blank)
 	v, err := e.Session.Remake(c.ctx, e.Dataset, encoded)
 	if err == nil {
-		c.keep((*tensorql.View)(view.NewHandle(v, (*view.Handle)(blank).Owner()).WithEngine(e)), nil)
+		c.keep(inside.With(blank, v), nil)
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/inside"
 )
 
 // Notes is what the rest of a row says about its picture.
@@ -58,7 +59,7 @@ func Annotations(ctx context.Context, v *tensorql.View, name string, row int64) 
 
 // Overlays reports whether a view has boxes, and masks, to draw over the pictures in a column.
 func Overlays(v *tensorql.View, name string) (boxes, masks bool) {
-	for _, f := range coreOf(v).Fields {
+	for _, f := range inside.View(v).Fields {
 		boxes = boxes || isBoxes(f.Type)
 		masks = masks || f.Name != name && (isMask(f.Type) || isSegmentation(f))
 	}

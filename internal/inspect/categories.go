@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/tql"
 )
 
@@ -48,7 +49,7 @@ func (h *histogram) ofValues(ctx context.Context) ([]Bin, error) {
 	if err != nil {
 		return nil, err
 	}
-	vectors, err := coreOf(top).Collect(ctx, coreOf(top).Exprs)
+	vectors, err := inside.View(top).Collect(ctx, inside.View(top).Exprs)
 	if err != nil {
 		return nil, err
 	}

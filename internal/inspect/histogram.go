@@ -7,6 +7,7 @@ import (
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/lang"
 )
 
@@ -43,7 +44,7 @@ func HistogramWith(ctx context.Context, v *tensorql.View, expression string, bin
 	if h.values, err = v.Query(ctx, "SELECT "+h.x+" AS x", h.options); err != nil {
 		return nil, err
 	}
-	h.Type = coreOf(h.values).Fields[0].Type
+	h.Type = inside.View(h.values).Fields[0].Type
 	var all []Bin
 	switch {
 	case h.values.Len() != v.Len():
@@ -113,7 +114,7 @@ func operand(text string) (string, error) {
 
 // each hands over all the values, a piece at a time.
 func (h *histogram) each(ctx context.Context, f func(*column.Vector)) error {
-	core := coreOf(h.values)
+	core := inside.View(h.values)
 	h.nulls = 0
 	return core.Stream(ctx, core.Exprs, func(_ column.Rows, values []*column.Vector) error {
 		for range values[0].Nulls.All {

@@ -11,6 +11,7 @@ import (
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/expr"
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/suggest"
 	"github.com/tensorql/tensorql/internal/view"
 )
@@ -18,14 +19,12 @@ import (
 // maxSampleBytes bounds a decoded sample that is read only to be looked at.
 const maxSampleBytes = 256 << 20
 
-func coreOf(v *tensorql.View) *view.View { return (*view.Handle)(v).View() }
-
 // sample is one row of a view.
 type sample struct{ *view.View }
 
 // locate returns a row, and the index of a column.
 func locate(v *tensorql.View, name string, row int64) (sample, int, error) {
-	core := coreOf(v)
+	core := inside.View(v)
 	if row < 0 || row >= core.Len() {
 		return sample{}, 0, fault.New(fault.ErrNotFound, "no row %d in a view of %d rows", row, core.Len())
 	}

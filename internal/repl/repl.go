@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/tensorql/tensorql"
-	"github.com/tensorql/tensorql/internal/view"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/tql"
 )
 
@@ -67,7 +67,7 @@ func (s *Shell) run(ctx context.Context, text string) error {
 	if err := s.Host.Print(ctx, v); err != nil {
 		return err
 	}
-	if core := (*view.Handle)(v).View(); core.Report == "" && !core.IsPlan {
+	if core := inside.View(v); core.Report == "" && !core.IsPlan {
 		s.last, s.gallery = v, nil
 	}
 	if s.timer {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/lang"
 	"github.com/tensorql/tensorql/internal/planner"
 	"github.com/tensorql/tensorql/internal/suggest"
@@ -122,10 +123,14 @@ func (c *Catalog) Query(ctx context.Context, r Request) (v *tensorql.View, err e
 		if err != nil {
 			return err
 		}
-		v, err = run(ctx, r.Text, append(slices.Clone(r.Args), tensorql.QueryOptions{
-			Seed: r.Seed, MemoryBudget: c.options.Memory, Datasets: c.datasets, Confined: true, PlanOnly: r.PlanOnly,
+		args := append(slices.Clone(r.Args), tensorql.QueryOptions{
+			Seed: r.Seed, MemoryBudget: c.options.Memory, Datasets: c.datasets, Confined: true,
 			ReadOnly: !c.options.Writable || r.ReadOnly || r.Input != nil,
-		})...)
+		})
+		if r.PlanOnly {
+			args = append(args, inside.PlanOnly{})
+		}
+		v, err = run(ctx, r.Text, args...)
 		return err
 	})
 	return v, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/inspect"
 	"github.com/tensorql/tensorql/tql"
 )
@@ -48,7 +49,7 @@ type chart struct {
 }
 
 func shown(held *result) []column.Field {
-	fields := coreOf(held.View).Fields
+	fields := inside.View(held.View).Fields
 	return fields[:min(len(fields), maxColumns)]
 }
 
@@ -65,7 +66,7 @@ func describe(ctx context.Context, held *result, took time.Duration) (descriptio
 		}
 		d.Columns = append(d.Columns, c)
 	}
-	if coreOf(held.View).IsPlan {
+	if inside.View(held.View).IsPlan {
 		lines, err := tensorql.Column[string](ctx, held.View, schema[0].Name)
 		d.Plan = strings.Join(lines, "\n")
 		return d, err

@@ -24,8 +24,6 @@ type result struct {
 	bytes int64
 }
 
-func coreOf(v *tensorql.View) *view.View { return (*view.Handle)(v).View() }
-
 // weigh estimates what a view keeps in memory: a number for each row, and the values of aggregates.
 func weigh(v *view.View) int64 {
 	bytes := 8 * v.Len()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/export"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/lang"
 )
 
@@ -81,7 +82,7 @@ func (s *Server) tableFor(dataset, view string) string {
 	return lang.Format(t)
 }
 
-func namesOf(found []tensorql.Name, err error) ([]string, error) {
+func namesOf(found []tensorql.Ref, err error) ([]string, error) {
 	names := make([]string, len(found))
 	for i, n := range found {
 		names[i] = n.Name
@@ -94,7 +95,7 @@ func commitsOf(ctx context.Context, d *tensorql.Dataset, ref string) ([]commit, 
 	if err != nil {
 		return nil, err
 	}
-	version := coreOf(v).Whole()
+	version := inside.View(v).Whole()
 	var commits []commit
 	for c, err := range version.Dataset().Log(ctx, version) {
 		if err != nil || len(commits) == maxCommits {

@@ -10,6 +10,7 @@ import (
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/fault"
 	"github.com/tensorql/tensorql/internal/imagecodec"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/inspect"
 )
 
@@ -40,7 +41,7 @@ func cards(ctx context.Context, r *http.Request, held *result) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	core, all := coreOf(held.View), make([]card, to-from)
+	core, all := inside.View(held.View), make([]card, to-from)
 	for i := range all {
 		notes, err := inspect.Annotations(ctx, held.View, r.FormValue("column"), from+int64(i))
 		if err != nil {

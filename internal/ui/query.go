@@ -12,6 +12,7 @@ import (
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/export"
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/lang"
 	"github.com/tensorql/tensorql/internal/serving"
 	"github.com/tensorql/tensorql/internal/view"
@@ -77,16 +78,16 @@ func (s *Server) run(ctx context.Context, p pin) (*result, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.At = coreOf(input).Whole().ID()
+	p.At = inside.View(input).Whole().ID()
 	v, err := s.catalog.Query(ctx, serving.Request{Text: p.Text, Seed: &seed, Input: input, ReadOnly: true})
 	if err != nil {
 		return nil, err
 	}
-	made := &result{View: v, pin: pin{Dataset: p.Dataset, At: p.At, Text: pinnedText(p.Text, statement, coreOf(v).Origin)}, bytes: weigh(coreOf(v))}
+	made := &result{View: v, pin: pin{Dataset: p.Dataset, At: p.At, Text: pinnedText(p.Text, statement, inside.View(v).Origin)}, bytes: weigh(inside.View(v))}
 	if _, used := v.Seed(); used {
 		made.pin.Seed = strconv.FormatUint(seed, 10)
 	}
-	if made.pin.ID, err = identify(ctx, made.pin, statement, coreOf(v)); err == nil && p.ID != "" && p.ID != made.pin.ID {
+	if made.pin.ID, err = identify(ctx, made.pin, statement, inside.View(v)); err == nil && p.ID != "" && p.ID != made.pin.ID {
 		err = fault.New(fault.ErrConflict, "what this result was made of has changed, as when a saved view is replaced; run the query again")
 	}
 	return made, err
@@ -98,7 +99,7 @@ func versionAt(ctx context.Context, d *tensorql.Dataset, ref string) (*tensorql.
 	if err != nil {
 		return nil, err
 	}
-	return (*tensorql.View)(view.NewHandle(view.OfVersion(coreOf(v).Versions[0]), d).WithEngine((*view.Handle)(v).Engine())), nil
+	return inside.With(v, view.OfVersion(inside.View(v).Versions[0])), nil
 }
 
 // write runs an edit that the user has confirmed, on the branch that is served.
@@ -118,7 +119,7 @@ func (s *Server) write(r *http.Request, p pin) (_ any, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return map[string]string{"report": coreOf(v).Report}, nil
+	return map[string]string{"report": inside.View(v).Report}, nil
 }
 
 type saving struct {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/lang"
 	"github.com/tensorql/tensorql/tql"
 )
@@ -25,7 +26,7 @@ func similar(ctx context.Context, r *http.Request, held *result) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	core, name := coreOf(held.View), r.FormValue("column")
+	core, name := inside.View(held.View), r.FormValue("column")
 	col := slices.IndexFunc(core.Fields, func(f column.Field) bool { return f.Name == name })
 	if col < 0 || core.Fields[col].Rank() == 0 || !core.Fields[col].DType.IsNumber() {
 		return nil, fault.New(fault.ErrBadQuery, "%q is not a column of vectors", name)
@@ -56,7 +57,7 @@ func similar(ctx context.Context, r *http.Request, held *result) (any, error) {
 			return nil, err
 		}
 		from = "\nFROM (" + lang.Format(q) + ")"
-		if target, err = asJSON(ctx, coreOf(usable)); err != nil {
+		if target, err = asJSON(ctx, inside.View(usable)); err != nil {
 			return nil, err
 		}
 		if strings.Count(target, ",") >= maxVector {

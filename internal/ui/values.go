@@ -10,6 +10,7 @@ import (
 
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/export"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/view"
 )
 
@@ -60,7 +61,7 @@ func rows(ctx context.Context, r *http.Request, held *result) (any, error) {
 	}
 	table := make([][]cell, to-from)
 	for col := range shown(held) {
-		for i, c := range cellsOf(ctx, coreOf(held.View), col, from, to) {
+		for i, c := range cellsOf(ctx, inside.View(held.View), col, from, to) {
 			table[i] = append(table[i], c)
 		}
 	}
@@ -73,7 +74,7 @@ func sample(ctx context.Context, r *http.Request, held *result) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	core := coreOf(held.View)
+	core := inside.View(held.View)
 	var cells []cell
 	for col := range shown(held) {
 		one := core.WithRows(core.Rows.Slice(row, row+1))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/objstore"
 	"github.com/tensorql/tensorql/internal/tensorstore"
 )
@@ -81,5 +82,5 @@ func versionOf(ctx context.Context, d *tensorql.Dataset, ref string) (*tensorsto
 	if err != nil {
 		return nil, err
 	}
-	return core(v).Versions[0], nil
+	return inside.View(v).Versions[0], nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tensorql/tensorql/cmd/tql/internal/demo"
 	"github.com/tensorql/tensorql/internal/export"
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/loader"
 )
 
@@ -61,7 +62,7 @@ func (*Demo) Run(ctx context.Context, env *Env) (err error) {
 		return err
 	}
 	var table strings.Builder
-	if err := export.Table(ctx, &table, core(v), export.TableOptions{MaxRows: 4}); err != nil {
+	if err := export.Table(ctx, &table, inside.View(v), export.TableOptions{MaxRows: 4}); err != nil {
 		return err
 	}
 	r.Rows, r.Matches, r.table = dataset.Len(), v.Len(), table.String()

@@ -111,7 +111,7 @@ func (r rowChange) String() string {
 }
 
 // listRows streams, as a whole dataset may differ.
-func listRows(ctx context.Context, env *Env, d *tensorql.Dataset, diff *tensorql.Diff) error {
+func listRows(ctx context.Context, env *Env, d *tensorql.Dataset, diff tensorql.Diff) error {
 	out, buffered := bufio.NewWriter(env.out), *env
 	buffered.out = out
 	if !env.JSON {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/export"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/view"
 )
 
@@ -38,14 +39,14 @@ func (o output) open(ctx context.Context, f export.Format, use func(write func(c
 			return usage("%s is binary, and the output is a terminal; write it to a file with -o, or pipe it", f.Name)
 		}
 		return use(func(ctx context.Context, v *tensorql.View) error {
-			if core(v).Report != "" { // it is committed, so Ctrl-C must not pass it off as undone
+			if inside.View(v).Report != "" { // it is committed, so Ctrl-C must not pass it off as undone
 				ctx = context.WithoutCancel(ctx)
 			}
 			if f.Name == tableFormat {
-				err := o.table(ctx, out, core(v))
+				err := o.table(ctx, out, inside.View(v))
 				return cmp.Or(out.err, err)
 			}
-			warnings, err := f.Write(ctx, out, o.path, core(v), export.Options{
+			warnings, err := f.Write(ctx, out, o.path, inside.View(v), export.Options{
 				CSVOptions: export.CSVOptions{KeepFormulas: o.keepFormulas, Terminal: out.isTerminal()},
 			})
 			for i := 0; err == nil && i < len(warnings); i++ {

@@ -125,7 +125,7 @@ func (c *Import) Run(ctx context.Context, env *Env) error {
 }
 
 // tellSkips lists a few skips, and sums up many.
-func (c *Import) tellSkips(env *Env, done tensorql.ImportReport) {
+func (c *Import) tellSkips(env *Env, done tensorql.ImportResult) {
 	for _, skip := range done.Skipped[:min(len(done.Skipped), shownSkips)] {
 		env.tell("warning", "skipped %q: %s", skip.Path, skip.Reason)
 	}

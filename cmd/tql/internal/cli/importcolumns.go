@@ -25,8 +25,8 @@ type ColumnFlags struct {
 	IgnoreRobots bool          `help:"Also download images whose X-Robots-Tag says noai or noindex."`
 }
 
-func (c *ColumnFlags) options() tensorql.ColumnOptions {
-	return tensorql.ColumnOptions{
+func (c *ColumnFlags) options() tensorql.ImportColumnOptions {
+	return tensorql.ImportColumnOptions{
 		Labels: c.Label, Images: c.Image, ImageRoot: c.ImageRoot, MaxPixels: c.MaxPixels, Resize: c.Resize, ResizeMode: c.ResizeMode, Quality: c.Quality,
 		IgnoreRobots: c.IgnoreRobots, MaxBytes: int64(c.MaxSize), AllowPrivate: c.AllowPrivate,
 		Connections: c.Connections, PerHost: c.PerHost, Attempts: c.Attempts, Timeout: c.Timeout,

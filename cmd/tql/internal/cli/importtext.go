@@ -22,8 +22,8 @@ type TextFlags struct {
 	Type       []string `sep:"none" placeholder:"COLUMN=TYPE" help:"A column's type, such as zip=text or boxes=float32[?,4]. May be repeated."`
 }
 
-func (f *TextFlags) options() (tensorql.TextOptions, error) {
-	o := tensorql.TextOptions{
+func (f *TextFlags) options() (tensorql.ImportTextOptions, error) {
+	o := tensorql.ImportTextOptions{
 		Delimiter: f.Delimiter, Encoding: f.Encoding, Decimal: f.Decimal, DateOrder: f.DateOrder, SkipRows: f.SkipRows, Header: f.Header, NoHeader: f.NoHeader,
 		NoQuotes: f.NoQuotes, PadRows: f.PadRows, KeepSpaces: f.KeepSpaces, Nulls: f.Null, Types: map[string]string{},
 	}

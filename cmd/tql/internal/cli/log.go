@@ -63,7 +63,7 @@ func (c *Log) Run(ctx context.Context, env *Env) error {
 	})
 }
 
-func namesOf(names []tensorql.Name, commit string) []string {
+func namesOf(names []tensorql.Ref, commit string) []string {
 	found := []string{}
 	for _, n := range names {
 		if n.Commit == commit {

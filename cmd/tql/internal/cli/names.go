@@ -54,7 +54,7 @@ func (c *Tag) Run(ctx context.Context, env *Env) error {
 
 type nameKind struct {
 	noun   string
-	list   func(context.Context) ([]tensorql.Name, error)
+	list   func(context.Context) ([]tensorql.Ref, error)
 	create func(ctx context.Context, name, at string) error
 	remove func(ctx context.Context, name string) error
 }
@@ -98,7 +98,7 @@ func (f *NameFlags) run(ctx context.Context, env *Env, d *tensorql.Dataset, kind
 		})
 	}
 	r := nameReport{Name: *f.Name, Deleted: true, noun: kind.noun}
-	if i := slices.IndexFunc(names, func(n tensorql.Name) bool { return n.Name == r.Name }); i >= 0 {
+	if i := slices.IndexFunc(names, func(n tensorql.Ref) bool { return n.Name == r.Name }); i >= 0 {
 		r.Commit = names[i].Commit
 	}
 	if err := kind.remove(ctx, r.Name); err != nil {

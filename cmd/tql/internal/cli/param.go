@@ -12,7 +12,9 @@ import (
 
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/exec"
 	"github.com/tensorql/tensorql/internal/ingest/array"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/view"
 )
 
@@ -98,6 +100,6 @@ func readTensor(ctx context.Context, path string) (any, error) {
 		return nil, err
 	}
 	one := view.Of(&view.Values{Rows: 1, Vectors: []*column.Vector{tensor}}, []column.Field{{Name: path, Type: t}}, 1)
-	row, err := (*tensorql.View)(view.NewHandle(one, nil)).Row(ctx, 0)
+	row, err := inside.New[tensorql.View](one, exec.Engine{}, nil).Row(ctx, 0)
 	return row[path], err
 }

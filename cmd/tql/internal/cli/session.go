@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/tensorql/tensorql"
+	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/internal/lang"
 	"github.com/tensorql/tensorql/internal/planner"
-	"github.com/tensorql/tensorql/internal/view"
 	"github.com/tensorql/tensorql/tql"
 )
 
@@ -82,7 +82,7 @@ func (s *session) queryWith(ctx context.Context, text string, views map[string]*
 	for _, warning := range v.Warnings() {
 		s.env.tell("warning", "%s", warning)
 	}
-	if c := core(v); c.SeedUsed && c.SeedDrawn {
+	if c := inside.View(v); c.SeedUsed && c.SeedDrawn {
 		s.env.tell("note", "the seed was drawn; --seed %d gives this result again", c.Seed)
 	}
 	return v, nil
@@ -105,8 +105,6 @@ func (s *session) close() {
 	if s.dataset != nil {
 		_ = s.dataset.Close()
 	} else if s.latest != nil { // so that its writes to the cache end before the process does
-		_ = (*view.Handle)(s.latest).Owner().(*tensorql.Dataset).Close()
+		_ = inside.Engine(s.latest).Session.Close()
 	}
 }
-
-func core(v *tensorql.View) *view.View { return (*view.Handle)(v).View() }
