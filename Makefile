@@ -68,6 +68,7 @@ bench-scale: build
 generate:
 	cd internal/kernel/gen && go run .
 	go test ./docs -update
+	go test ./api -run TestGoListing -update
 
 $(GOLANGCI):
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
