@@ -172,3 +172,16 @@ func TestParquetRefusesSecondsThatOverflow(t *testing.T) {
 		t.Errorf("%v is not a limit", err)
 	}
 }
+
+func TestBoxConventionsDoNotMix(t *testing.T) {
+	dir, paths := t.TempDir(), map[string]string{}
+	for _, format := range []string{"xywh", "xyxy"} {
+		box := column.Tensors(1, column.Uniform(4), column.Of(column.Float32, []float32{1, 2, 3, 4}))
+		paths[format] = save(t, dir, format+".parquet", column.Type{Shape: []int{4}, Kind: column.Box, BoxFormat: format}, box)
+	}
+	_ = importtest.Refuse(t, ingest.Options{}, []string{dir}, "(xyxy boxes) in this file", "(xywh boxes) in")
+	d := importtest.New(t, ingest.Options{}, paths["xywh"])
+	_, err := ingest.Import(t.Context(), d.Path, []string{paths["xyxy"]}, ingest.Options{Append: true})
+	importtest.WantError(t, err, "(xyxy boxes) in the source", "(xywh boxes) in the dataset")
+	importtest.Into(t, d.Path, ingest.Options{Append: true}, paths["xywh"]).Want(t, "x", "[4] 1 2 3 4,[4] 1 2 3 4")
+}

@@ -48,7 +48,7 @@ func MatchSchema(have, want []column.Field, haveName, wantName string) ([]int, e
 // fits reports whether a column of type want can take values of type have. The writer checks the axes that vary.
 func fits(have, want column.Type) bool {
 	return have.DType == want.DType && have.Encoded == want.Encoded && have.Linked == want.Linked && have.Upright == want.Upright && have.Unit == want.Unit && have.Zone == want.Zone &&
-		(have.Kind == want.Kind || have.Kind == column.Generic) &&
+		(have.Kind == want.Kind && have.BoxFormat == want.BoxFormat || have.Kind == column.Generic) &&
 		slices.EqualFunc(have.Shape, want.Shape, func(a, b int) bool { return a == b || a == column.Varies || b == column.Varies })
 }
 
@@ -62,6 +62,8 @@ func Describe(t column.Type) string {
 		return fmt.Sprintf("%s (links, as from --link)", t)
 	case t.Encoded:
 		return fmt.Sprintf("%s (%s files)", t, t.Kind)
+	case t.Kind == column.Box:
+		return fmt.Sprintf("%s (%s boxes)", t, t.BoxFormat)
 	case t.Kind != column.Generic:
 		return fmt.Sprintf("%s (%s)", t, t.Kind)
 	case t.DType == column.Timestamp:
