@@ -141,20 +141,25 @@ func fingerprint(files []source.File) checkpoint {
 
 func runLength(files []source.File) int { return (len(files) + fileRuns - 1) / fileRuns }
 
-// settings hashes each option that is set and shapes the rows, under the words for it.
+// settings hashes each option that is set and shapes the rows. Datasets keep these names and hashes, so neither may change.
 func (o *Options) settings() (map[string]uint32, error) {
-	var unset Options
-	hashes := map[string]uint32{}
-	for name, values := range map[string][2]any{
-		"--class-names": {strings.Join(o.ClassNames, "\x00"), ""}, "--link": {o.Link, false}, "--upright": {o.Upright, false},
-		"a flag for text files": {o.Text, unset.Text}, "a flag for columns": {o.Columns, unset.Columns},
+	t, c, hashes := &o.Text, &o.Columns, map[string]uint32{}
+	for flag, value := range map[string]any{
+		"--class-names": o.ClassNames, "--link": o.Link, "--upright": o.Upright,
+
+		"--delimiter": t.Delimiter, "--encoding": t.Encoding, "--decimal": t.Decimal, "--date-order": t.DateOrder,
+		"--skip-rows": t.SkipRows, "--header": t.Header, "--no-header": t.NoHeader, "--no-quotes": t.NoQuotes,
+		"--pad-rows": t.PadRows, "--keep-spaces": t.KeepSpaces, "--null": t.Nulls, "--type": t.Types,
+
+		"--label": c.Labels, "--image": c.Images, "--image-root": c.ImageRoot, "--max-pixels": c.MaxPixels, "--max-size": c.MaxBytes,
+		"--resize": c.Resize, "--resize-mode": c.ResizeMode, "--quality": c.Quality, "--ignore-robots": c.IgnoreRobots,
 	} {
-		text, err := json.Marshal(values[0])
+		text, err := json.Marshal(value)
 		if err != nil {
 			return nil, err
 		}
-		if zero, _ := json.Marshal(values[1]); string(text) != string(zero) {
-			hashes[name] = uint32(xxh3.Hash(text))
+		if !slices.Contains([]string{"null", "false", "0", `""`, "[]", "{}"}, string(text)) {
+			hashes[flag] = uint32(xxh3.Hash(text))
 		}
 	}
 	return hashes, nil

@@ -18,7 +18,7 @@ type ColumnOptions struct {
 	MaxBytes     int64
 
 	// These may differ when an import is resumed.
-	AllowPrivate                   bool          `json:"-"`
-	Connections, PerHost, Attempts int           `json:"-"`
-	Timeout                        time.Duration `json:"-"`
+	AllowPrivate                   bool
+	Connections, PerHost, Attempts int
+	Timeout                        time.Duration
 }
