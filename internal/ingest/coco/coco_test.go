@@ -90,6 +90,21 @@ func TestSplitsWhoseIDsStartAgain(t *testing.T) {
 	d.WantWarning(t, "spare.png")
 }
 
+func TestAnImageFromAnotherSplit(t *testing.T) {
+	for images, warning := range map[string]string{
+		"train/a.png train/b.png val/a.png val/c.png":   "another split's folder",
+		"train/a.png train/b.png train/c.png val/c.png": "no JSON file lists",
+		"val/a.png val/b.png val/c.png":                 "",
+	} {
+		root := importtest.Tree(t, images)
+		importtest.Write(t, root, "annotations/instances_train.json", []byte(instances))
+		d := importtest.New(t, ingest.Options{}, root)
+		if d.WantWarning(t, warning); strings.Contains(fmt.Sprint(d.Warnings), "another split") != strings.HasPrefix(warning, "another") {
+			t.Errorf("the warnings for %s are %q", images, d.Warnings)
+		}
+	}
+}
+
 func TestFaults(t *testing.T) {
 	for _, c := range []struct {
 		from, to, message string

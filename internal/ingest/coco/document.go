@@ -22,6 +22,7 @@ type document struct {
 	spool   *spool
 	skipped []importer.Skip
 	split   string // the word, such as train, in the name of the file or else of its folder
+	borrows bool   // it takes an image from another split's folder
 
 	images     []*image // those that it lists, in order
 	mentioned  []*image // those and any others that annotations name

@@ -16,16 +16,21 @@ type finder struct {
 	byBase  map[string][]*source.File
 	byPlace map[string]*source.File
 	splits  map[string]string // of the JSON files' folders, since an image beside one split's file never stands in for another's
+	filled  map[string]bool   // the splits that have a folder of images
 }
 
 func newFinder(documents []*document, files []source.File) finder {
-	f := finder{byBase: map[string][]*source.File{}, byPlace: map[string]*source.File{}, splits: map[string]string{}}
+	f := finder{byBase: map[string][]*source.File{}, byPlace: map[string]*source.File{}, splits: map[string]string{}, filled: map[string]bool{}}
 	for _, d := range documents {
 		folder := path.Dir(media.Place(d.File))
 		f.splits[folder] = importer.SplitWord(path.Base(folder))
 	}
+	last := ""
 	for i := range files {
 		place := media.Place(files[i])
+		if folder := path.Dir(place); folder != last {
+			f.filled[importer.SplitWord(path.Base(folder))], last = true, folder
+		}
 		f.byPlace[place], f.byBase[path.Base(place)] = &files[i], append(f.byBase[path.Base(place)], &files[i])
 	}
 	return f
@@ -57,9 +62,23 @@ func (f finder) find(d *document, fileName string) (*source.File, error) {
 	case 0:
 		return nil, fault.New(fault.ErrNotFound, "the image %q is not among the image files given", fileName)
 	case 1:
+		f.warnOfBorrowing(d, name, found[0])
 		return found[0], nil
 	}
 	return nil, importer.Usage("the image %q could be %q or %q; name only the folder that it is in", fileName, found[0].Path, found[1].Path)
+}
+
+// warnOfBorrowing tells of the first image that a split's own folder lacks and another's has. Where each split numbers
+// its files afresh, that is another picture; but a split may also have been drawn from several folders.
+func (f finder) warnOfBorrowing(d *document, name string, found *source.File) {
+	if d.borrows || d.split == "" || !f.filled[d.split] {
+		return
+	}
+	if other := importer.SplitWord(path.Base(strings.TrimSuffix(media.Place(*found), "/"+name))); other != "" && other != d.split {
+		d.borrows = true
+		d.job.Warn("%q lists images that lie only in another split's folder, such as %q; if they are other pictures of the same names, import each split with its own folder",
+			d.Path, found.Path)
+	}
 }
 
 func keep(files []*source.File, wanted func(*source.File) bool) (kept []*source.File) {
