@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 
 	"github.com/tensorql/tensorql/internal/column"
@@ -46,12 +47,9 @@ type table struct {
 	*tree
 	metadata
 	kind column.Kind
-	rows []row
-}
 
-type row struct {
-	*leaf
-	described int // its row of the metadata, or -1
+	files     []*source.File // of each row
+	described []int          // its row of the metadata, or -1; nil without metadata
 }
 
 func (t *table) open(ctx context.Context, files, beside []source.File) (err error) {
@@ -67,7 +65,7 @@ func (t *table) open(ctx context.Context, files, beside []source.File) (err erro
 		return fmt.Errorf("no row could be imported; the first, in %q: %s", t.skipped[0].Path, t.skipped[0].Reason)
 	}
 	t.tree = newTree(t.Job, all)
-	t.makeRows()
+	t.makeRows(all)
 	if err := t.addLabels(); err != nil {
 		return err
 	}
@@ -78,11 +76,11 @@ func (t *table) open(ctx context.Context, files, beside []source.File) (err erro
 	if t.hasSplits {
 		t.Fields = append(t.Fields, importer.TextField("split"))
 	}
-	if err := t.addFiles(ctx, cmp.Or(t.mainName, t.kind.String()), func(r row) *source.File { return r.file }); err != nil {
+	if err := t.addFiles(ctx, cmp.Or(t.mainName, t.kind.String()), t.files); err != nil {
 		return err
 	}
 	for _, c := range t.companions {
-		if err := t.addFiles(ctx, c.name, c.fileOf); err != nil {
+		if err := t.addFiles(ctx, c.name, c.filesOf(t.described)); err != nil {
 			return err
 		}
 	}
@@ -96,19 +94,19 @@ func (t *table) open(ctx context.Context, files, beside []source.File) (err erro
 	return nil
 }
 
-func (t *table) makeRows() {
+func (t *table) makeRows(files []*source.File) {
+	if t.rowsOf == nil {
+		t.files = files
+		return
+	}
 	var bare []string
-	t.rows = make([]row, 0, len(t.leaves))
-	for i := range t.leaves {
-		l := &t.leaves[i]
-		for _, described := range t.rowsOf[l.file] {
-			t.rows = append(t.rows, row{l, described})
+	for _, f := range files {
+		rows := t.rowsOf[f]
+		if rows == nil {
+			rows, bare = []int{-1}, append(bare, f.Path)
 		}
-		if t.rowsOf[l.file] == nil {
-			t.rows = append(t.rows, row{l, -1})
-			if t.rowsOf != nil {
-				bare = append(bare, l.file.Path)
-			}
+		for _, row := range rows {
+			t.files, t.described = append(t.files, f), append(t.described, row)
 		}
 	}
 	if bare != nil {
@@ -125,7 +123,7 @@ func (t *table) addLabels() error {
 		}
 		return nil
 	}
-	given := classNames(j)
+	given := j.ClassNames
 	old, appending := j.ExistingField("label")
 	if t.rowsOf == nil || appending || len(given) > 0 || t.severalClasses() {
 		t.findClasses(j)
@@ -141,26 +139,15 @@ func (t *table) addLabels() error {
 		return errors.New(`column "label" is in the dataset but not in the source, whose files are not in class folders; ` +
 			"if the source is itself a class's folder, give the folder that holds it")
 	case t.rowsOf == nil && !appending && !t.hasSplits:
-		if top := t.leaves[0].file.TopFolder(); top != "" {
+		if top := t.files[0].TopFolder(); top != "" {
 			j.Warn("the archive's only folder, %q, is not taken for a class, so there is no label column; if it is one, unpack it and give the folder that holds it", top)
 		}
 	}
 	return nil
 }
 
-// classNames is the names given for the column label. With --label they are for the column that it names.
-func classNames(j *importer.Job) []string {
-	if len(j.Columns.Labels) > 0 {
-		return nil
-	}
-	return j.ClassNames
-}
-
-func (t *table) addFiles(ctx context.Context, name string, fileOf func(row) *source.File) error {
-	files, rate := make([]*source.File, len(t.rows)), "sample_rate"
-	for i, r := range t.rows {
-		files[i] = fileOf(r)
-	}
+func (t *table) addFiles(ctx context.Context, name string, files []*source.File) error {
+	rate := "sample_rate"
 	if len(t.Columns) > 0 {
 		rate = name + "_" + rate
 	}
@@ -173,12 +160,17 @@ func (t *table) values(rows []int) (vectors []*column.Vector, _ error) {
 	n := len(rows)
 	labels, paths, splits, described := column.New(column.Int64, n), column.New(column.Text, n), column.New(column.Text, n), make([]int, n)
 	for i, at := range rows {
-		r := t.rows[at]
-		column.As[int64](labels.Data)[i], paths.Strs[i], splits.Strs[i], described[i] = r.folder.id, r.relative, r.folder.split, r.described
-		if r.folder.class == "" {
+		paths.Strs[i] = t.pathOf(t.files[at])
+		dir, _ := path.Split(paths.Strs[i])
+		in := t.byPath[dir]
+		column.As[int64](labels.Data)[i], splits.Strs[i] = in.id, in.split
+		if t.described != nil {
+			described[i] = t.described[at]
+		}
+		if in.class == "" {
 			labels.Nulls.Set(i)
 		}
-		if r.folder.split == "" {
+		if in.split == "" {
 			splits.Nulls.Set(i)
 		}
 	}

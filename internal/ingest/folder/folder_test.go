@@ -14,7 +14,6 @@ import (
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/fault"
 	"github.com/tensorql/tensorql/internal/ingest"
-	"github.com/tensorql/tensorql/internal/ingest/importer"
 	"github.com/tensorql/tensorql/internal/ingest/importtest"
 )
 
@@ -27,6 +26,9 @@ func TestImageLayouts(t *testing.T) {
 		{name: "splits alone", files: "train2017/1.png val2017/1.png", label: "absent", split: "train2017,val2017"},
 		{name: "an odd split", files: "extra/a/1.png test/a/1.png train/a/1.png", label: "0=a,0=a,0=a", split: "extra,test,train"},
 		{name: "train as a class", files: "bus/1.png bullet_train/1.png train/1.png", label: "0=bullet_train,1=bus,2=train"},
+		{name: "split words among classes", files: "ant/1.png bullet_train/1.png cat/1.png dog/1.png eye_test/1.png", label: "0=ant,1=bullet_train,2=cat,3=dog,4=eye_test"},
+		{name: "an odd split without classes", files: "seg_pred/1.png seg_test/1.png seg_train/1.png", label: "absent", split: "seg_pred,seg_test,seg_train"},
+		{name: "many odd splits", files: "test/a/1.png train/a/1.png x/a/1.png y/a/1.png z/a/1.png", label: "0=a,0=a,0=a,0=a,0=a", split: "test,train,x,y,z"},
 		{name: "unlabelled test", files: "test/1.png train/a/1.png", label: "NULL,0=a", split: "test,train", warning: "NULL label"},
 		{name: "nested", files: "fruit/pear/1.png fruit/apple/red/1.png veg/leek/1.png", label: "2=red,1=pear,0=leek"},
 		{name: "shared names", files: "a/other/1.png b/other/1.png b/x/1.png", label: "0=a/other,1=b/other,2=x", warning: "share a name"},
@@ -109,7 +111,7 @@ func TestDamagedImages(t *testing.T) {
 	cut := importtest.Write(t, root, "a/2.png", importtest.GreyPNG(t, 3)[:45])
 	text := importtest.Write(t, root, "a/3.jpg", []byte("<html>"))
 	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{}, []string{root}, "2.png", "truncated", "--on-error skip"), fault.ErrCorrupt)
-	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{ClassNames: []string{"b"}}, []string{root}, `folder "a"`), importer.ErrUsage)
+	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{ClassNames: []string{"b"}}, []string{root}, `folder "a"`), fault.ErrUsage)
 
 	d := importtest.New(t, ingest.Options{SkipErrors: true}, root)
 	d.Want(t, "path", "a/1.png,a/4.png")

@@ -37,11 +37,15 @@ type companion struct {
 	files []*source.File // for each row of the metadata
 }
 
-func (c companion) fileOf(r row) *source.File {
-	if r.described < 0 {
-		return nil
+// filesOf gives the files of some rows of the metadata, and nil for a row of -1.
+func (c companion) filesOf(rows []int) []*source.File {
+	files := make([]*source.File, len(rows))
+	for i, row := range rows {
+		if row >= 0 {
+			files[i] = c.files[row]
+		}
 	}
-	return c.files[r.described]
+	return files
 }
 
 // accompanies reports whether a file is only a part of another's row, or of one that is left out.

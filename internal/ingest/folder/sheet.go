@@ -77,7 +77,7 @@ func withLabel(ctx context.Context, inner *importer.Job, table importer.Table) (
 		return table, nil
 	}
 	j := &importer.Job{Existing: inner.Existing}
-	j.ClassNames, j.Columns.Labels = classNames(inner), []string{"label"}
+	j.ClassNames, j.Columns.Labels = inner.ClassNames, []string{"label"}
 	labelled, err := declare.Apply(ctx, j, table, nil)
 	if errors.Is(err, declare.ErrNotInteger) {
 		return table, nil

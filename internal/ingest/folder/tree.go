@@ -11,18 +11,13 @@ import (
 	"github.com/tensorql/tensorql/internal/ingest/source"
 )
 
-// tree is what the places of files say: their paths, classes and splits.
+// tree is what the places of files say: their paths, classes and splits. It keeps nothing for each file, as there may be millions.
 type tree struct {
-	leaves               []leaf // in row order
+	tops                 map[string]string // the path of each source below the base
 	folders              []*folder
+	byPath               map[string]*folder
 	classes              []string // nil where the labels are bare ids
 	hasLabels, hasSplits bool
-}
-
-type leaf struct {
-	file     *source.File
-	relative string // the path column
-	folder   *folder
 }
 
 // folder is one that directly holds files.
@@ -54,38 +49,43 @@ func baseOf(files []*source.File) int {
 	return len(base)
 }
 
-// newTree finds the paths and splits of files, of which there is at least one.
+// newTree finds the paths and splits of files, of which there is at least one, and sorts them by path.
 func newTree(j *importer.Job, files []*source.File) *tree {
-	t, base, folders := &tree{leaves: make([]leaf, 0, len(files))}, baseOf(files), map[string]*folder{}
+	t, base := &tree{tops: map[string]string{}, byPath: map[string]*folder{}}, baseOf(files)
 	var escaped, top []string
 	for i, f := range files {
 		if i == 0 || f.Source != files[i-1].Source {
 			top = sourceParts(f)[base:]
+			t.tops[f.Source] = path.Join(top...)
 		}
-		relative := f.Inner
-		if len(top) > 0 {
-			relative = path.Join(path.Join(top...), f.Inner)
-		}
-		if !utf8.ValidString(relative) {
-			relative = importer.EscapeInvalid(relative)
+		relative := t.pathOf(f)
+		if !utf8.ValidString(t.tops[f.Source]) || !utf8.ValidString(f.Inner) {
 			escaped = append(escaped, relative)
 		}
-		dir, _ := path.Split(relative)
-		if folders[dir] == nil {
-			folders[dir] = &folder{parts: splitPath(dir), first: f.Path}
+		if dir, _ := path.Split(relative); t.byPath[dir] == nil {
+			found := &folder{parts: splitPath(dir), first: f.Path}
 			if !f.Named() {
-				folders[dir].named = len(top)
+				found.named = len(top)
 			}
-			t.folders = append(t.folders, folders[dir])
+			t.folders, t.byPath[dir] = append(t.folders, found), found
 		}
-		t.leaves = append(t.leaves, leaf{f, relative, folders[dir]})
 	}
-	slices.SortStableFunc(t.leaves, func(a, b leaf) int { return strings.Compare(a.relative, b.relative) })
+	if byPath := func(a, b *source.File) int { return strings.Compare(t.pathOf(a), t.pathOf(b)) }; !slices.IsSortedFunc(files, byPath) {
+		slices.SortStableFunc(files, byPath)
+	}
 	if escaped != nil {
 		j.Warn(`bytes that are not UTF-8 are written as \xNN in %s, such as %q`, importer.Count(len(escaped), "path"), escaped[0])
 	}
 	t.findSplits()
 	return t
+}
+
+// pathOf is a file's value in the column path.
+func (t *tree) pathOf(f *source.File) string {
+	if top := t.tops[f.Source]; top != "" {
+		return importer.EscapeInvalid(path.Join(top, f.Inner))
+	}
+	return importer.EscapeInvalid(f.Inner)
 }
 
 func splitPath(p string) []string {
@@ -97,17 +97,23 @@ func (f *folder) splitAt() int {
 	return slices.IndexFunc(f.parts[:min(f.named+1, len(f.parts))], func(name string) bool { return importer.SplitWord(name) != "" })
 }
 
-// findSplits takes the top folders as splits if all have such names, or two have: a lone "train" among others is a class.
-func (t *tree) findSplits() {
-	words, others := map[string]bool{}, false
+// hasSplitFolders takes the top folders as splits if all have such names, or two have: a lone "train" among others is a class.
+// So are a few among many that hold only files, as "bullet_train" and "eye_test" may be among a thousand.
+func (t *tree) hasSplitFolders() bool {
+	words, splits, others, nested := map[string]bool{}, map[string]bool{}, map[string]bool{}, false
 	for _, f := range t.folders {
 		if at := f.splitAt(); at >= 0 {
-			words[importer.SplitWord(f.parts[at])] = true
+			words[importer.SplitWord(f.parts[at])], splits[path.Join(f.parts[:at+1]...)] = true, true
+			nested = nested || at+1 < len(f.parts)
 		} else if len(f.parts) > 0 {
-			others = true
+			others[path.Join(f.parts[:min(f.named+1, len(f.parts))]...)] = true
 		}
 	}
-	t.hasSplits = len(words) > 1 || len(words) == 1 && !others
+	return len(words) > 1 && (nested || len(splits) >= len(others)) || len(words) == 1 && len(others) == 0
+}
+
+func (t *tree) findSplits() {
+	t.hasSplits = t.hasSplitFolders()
 	for _, f := range t.folders {
 		if t.hasSplits && len(f.parts) > 0 {
 			at := max(f.splitAt(), 0)

@@ -22,6 +22,9 @@ func SplitWord(name string) string {
 
 // EscapeInvalid writes the bytes that are not UTF-8 as \xNN.
 func EscapeInvalid(s string) string {
+	if utf8.ValidString(s) {
+		return s
+	}
 	var out strings.Builder
 	for len(s) > 0 {
 		r, n := utf8.DecodeRuneInString(s)

@@ -24,14 +24,14 @@ type archive struct {
 	root    string
 	file    io.ReaderAt
 	stamp   uint32
-	members []member // sorted by name, once it is open
+	members []member    // sorted by name, once it is open
+	zipped  []*zip.File // nil for a tar
 	copies  copies
 }
 
 type member struct {
 	name         string
-	offset, size int64 // in a zip, the offset only keeps the members' order
-	zipped       *zip.File
+	offset, size int64 // in a zip, the offset is an index of zipped
 }
 
 // IsArchive reports whether a file's first bytes, decompressed, are those of a zip or a tar.
@@ -156,8 +156,8 @@ func (a *archive) open(ctx context.Context, f File) (Reader, error) {
 	switch {
 	case !found:
 		return nil, fs.ErrNotExist
-	case a.members[i].zipped != nil:
-		return guarded{a.openZipped(a.members[i].zipped), ctx}, nil
+	case a.zipped != nil:
+		return guarded{a.openZipped(a.zipped[a.members[i].offset]), ctx}, nil
 	}
 	return openSection(ctx, io.NewSectionReader(a.file, a.members[i].offset, a.members[i].size)), nil
 }
@@ -197,9 +197,9 @@ func (s *Set) AddArchive(ctx context.Context, f File) error {
 	} else {
 		dir.Inner = path.Join(path.Dir(f.Inner), name)
 	}
-	before := len(s.Files)
+	a, before := at.volume.(*archive), len(s.Files)
+	s.Files = slices.Grow(s.Files, len(a.members)) // growing by steps would hold the list twice
 	err = s.addFolder(ctx, dir, nil)
-	a := at.volume.(*archive)
 	for _, added := range s.Files[before:] {
 		if i, found := a.search(added.Path[len(a.root):]); found {
 			a.members[i].name = added.Path[len(a.root):] // one string serves for both

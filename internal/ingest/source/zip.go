@@ -49,6 +49,7 @@ func (a *archive) readZip(size int64, links map[string]string) error {
 	}
 	r.RegisterDecompressor(zstd.ZipMethodWinZip, zstd.ZipDecompressor(zstd.WithDecoderMaxWindow(maxZstdWindow)))
 	r.RegisterDecompressor(zipBzip2, func(r io.Reader) io.ReadCloser { return io.NopCloser(bzip2.NewReader(r)) })
+	a.zipped = r.File
 	for i, z := range r.File {
 		stored := strings.ReplaceAll(z.Name, `\`, "/") // as some Windows tools write it
 		name, err := memberName(stored)
@@ -68,7 +69,7 @@ func (a *archive) readZip(size int64, links map[string]string) error {
 				return err
 			}
 		}
-		a.members = append(a.members, member{name, int64(i), int64(z.UncompressedSize64), z})
+		a.members = append(a.members, member{name, int64(i), int64(z.UncompressedSize64)})
 	}
 	return nil
 }
