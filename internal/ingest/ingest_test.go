@@ -68,16 +68,16 @@ func TestCancellation(t *testing.T) {
 
 func TestWrongCalls(t *testing.T) {
 	root := importtest.Tree(t, "a/1.png")
-	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{}, nil, "nothing to import"), importer.ErrUsage)
-	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{Format: "xls"}, []string{root}, "xls", "imagefolder"), importer.ErrUsage)
-	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{ClassNames: []string{"a", "a"}}, []string{root}, "twice"), importer.ErrUsage)
-	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{}, []string{root, filepath.Join(root, "a")}, "twice"), importer.ErrUsage)
+	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{}, nil, "nothing to import"), fault.ErrUsage)
+	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{Format: "xls"}, []string{root}, "xls", "imagefolder"), fault.ErrUsage)
+	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{ClassNames: []string{"a", "a"}}, []string{root}, "twice"), fault.ErrUsage)
+	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{}, []string{root, filepath.Join(root, "a")}, "twice"), fault.ErrUsage)
 	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{}, []string{filepath.Join(root, "gone")}, "gone"), fault.ErrNotFound)
 	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{}, []string{t.TempDir()}, "no files"), fault.ErrNotFound)
 	_ = importtest.Refuse(t, ingest.Options{}, []string{importtest.Write(t, root, "notes.dat", []byte{1, 0, 0xff})}, "notes.dat", "none of the formats")
 
 	importtest.Write(t, root, "extra.bin", importtest.ReadFile(t, "array/testdata/npy/version1.npy"))
-	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{}, []string{root}, "mix formats", "--format"), importer.ErrUsage)
+	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{}, []string{root}, "mix formats", "--format"), fault.ErrUsage)
 	importtest.New(t, ingest.Options{Format: "imagefolder"}, root).Want(t, "path", "a/1.png")
 	importtest.New(t, ingest.Options{Format: "npy"}, root).Want(t, "extra", "0,1480,2960")
 }

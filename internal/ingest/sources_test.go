@@ -187,7 +187,7 @@ func TestStrayFiles(t *testing.T) {
 		t.Errorf("got %+v", d.Report)
 	}
 	importtest.New(t, ingest.Options{Format: "csv"}, root).Want(t, "file", "1.png")
-	importtest.WantKind(t, importtest.Refuse(t, plain, []string{table, filepath.Join(root, "*.png")}, "mix formats"), ingest.ErrUsage)
+	importtest.WantKind(t, importtest.Refuse(t, plain, []string{table, filepath.Join(root, "*.png")}, "mix formats"), fault.ErrUsage)
 
 	root = importtest.Tree(t, "logo.png")
 	importtest.Write(t, root, "data.csv", []byte("n\n"+strings.Repeat("1\n", 500)))

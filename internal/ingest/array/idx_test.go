@@ -8,7 +8,6 @@ import (
 
 	"github.com/tensorql/tensorql/internal/fault"
 	"github.com/tensorql/tensorql/internal/ingest"
-	"github.com/tensorql/tensorql/internal/ingest/importer"
 	"github.com/tensorql/tensorql/internal/ingest/importtest"
 )
 
@@ -60,8 +59,8 @@ func TestIDXPairs(t *testing.T) {
 	d.Want(t, "image", "[1,2] 1 2,[1,2] 3 4,[1,2] 5 6")
 	d.Want(t, "label", "1,0,200")
 	d.Want(t, "split", "train,train,test")
-	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{ClassNames: []string{"no", "yes"}}, []string{root}, "class id 200"), importer.ErrUsage)
-	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{}, []string{labels}, "no images file"), importer.ErrUsage)
+	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{ClassNames: []string{"no", "yes"}}, []string{root}, "class id 200"), fault.ErrUsage)
+	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{}, []string{labels}, "no images file"), fault.ErrUsage)
 	_ = importtest.Refuse(t, ingest.Options{}, []string{images, importtest.Write(t, root, "few", idxLabels(1))}, "has 2 rows", `few" has 1`)
 }
 

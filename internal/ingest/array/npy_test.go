@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/tensorql/tensorql/internal/fault"
 	"github.com/tensorql/tensorql/internal/ingest"
-	"github.com/tensorql/tensorql/internal/ingest/importer"
 	"github.com/tensorql/tensorql/internal/ingest/importtest"
 )
 
@@ -50,13 +50,13 @@ func TestNumPyColumns(t *testing.T) {
 	other := importtest.Write(t, t.TempDir(), "x.npy", importtest.NPY("|u1", "(2,)", 0, 0))
 	_, err := ingest.Import(t.Context(), d.Path, []string{other, y}, ingest.Options{Append: true})
 	importtest.WantError(t, err, `column "x" is uint8 in the source but uint8[1] in the dataset`)
-	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{}, []string{x, other}, "would both be"), importer.ErrUsage)
-	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{ClassNames: []string{"a", "b"}}, []string{y, other}, "class names need"), importer.ErrUsage)
+	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{}, []string{x, other}, "would both be"), fault.ErrUsage)
+	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{ClassNames: []string{"a", "b"}}, []string{y, other}, "class names need"), fault.ErrUsage)
 	_ = importtest.Refuse(t, ingest.Options{}, []string{x, "testdata/npy/version1.npy"}, "has 2 rows", "has 3")
 
 	importtest.Write(t, root, "labels.npy", importtest.NPY("|u1", "(2, 1)", 0, 1))
 	importtest.New(t, ingest.Options{ClassNames: []string{"a", "b"}}, root).Want(t, "labels", "[1] 0=a,[1] 1=b")
 	importtest.Write(t, root, "labels.npy", importtest.NPY("|u1", "(2, 3)", 0, 1, 1, 1, 0, 0))
 	importtest.New(t, ingest.Options{ClassNames: []string{"a", "b"}}, root).Want(t, "labels", "[3] 0=a 1=b 1=b,[3] 1=b 0=a 0=a")
-	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{ClassNames: []string{"a", "b", "c"}}, []string{root}, "looks one-hot"), importer.ErrUsage)
+	importtest.WantKind(t, importtest.Refuse(t, ingest.Options{ClassNames: []string{"a", "b", "c"}}, []string{root}, "looks one-hot"), fault.ErrUsage)
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -26,7 +25,7 @@ type Feed struct {
 	rows   int64 // that have arrived
 	ended  bool
 
-	spool *os.File
+	spool *source.Temp
 	size  int64
 	kept  []part
 	last  bool // no pass follows this one
@@ -65,12 +64,7 @@ func (f *Feed) Open(ctx context.Context, j *importer.Job, files, _ []source.File
 func (f *Feed) LastPass() { f.last = true }
 
 // Close removes the temporary copy.
-func (f *Feed) Close() {
-	if f.spool != nil {
-		importer.Close(f.spool)
-		_ = os.Remove(f.spool.Name())
-	}
-}
+func (f *Feed) Close() { f.spool.Discard() }
 
 // Schema implements [columnar.File].
 func (f *Feed) Schema() *arrow.Schema { return f.schema }
@@ -141,7 +135,7 @@ func (f *Feed) next() (part, error) {
 		return p, nil
 	}
 	if err := f.store(f.buffer.Bytes()); err != nil {
-		return p, fmt.Errorf("cannot keep a copy in the temporary folder (TMPDIR names another): %w", err)
+		return p, err
 	}
 	p.data = io.NewSectionReader(f.spool, f.size-length, length)
 	f.kept = append(f.kept, p)
@@ -150,12 +144,11 @@ func (f *Feed) next() (part, error) {
 
 func (f *Feed) store(data []byte) (err error) {
 	if f.spool == nil {
-		if f.spool, err = os.CreateTemp("", "tql-import-"); err != nil {
+		if f.spool, err = source.NewTemp(); err != nil {
 			return err
 		}
-		_ = os.Remove(f.spool.Name()) // where the system allows it, a crash then leaves nothing
 	}
 	n, err := f.spool.Write(data)
 	f.size += int64(n)
-	return err
+	return source.ScratchError(err)
 }

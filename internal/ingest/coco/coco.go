@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/tensorql/tensorql/internal/column"
@@ -39,11 +38,12 @@ func open(ctx context.Context, j *importer.Job, files, images []source.File) (im
 	if len(j.ClassNames) > 0 {
 		return nil, importer.Usage("COCO's categories have names already; leave out --class-names")
 	}
-	temporary, err := tempFile(ctx)
+	temporary, err := source.NewTemp()
 	if err != nil {
 		return nil, err
 	}
-	t := &table{spool: newSpool(temporary)}
+	context.AfterFunc(ctx, temporary.Discard)
+	t := &table{spool: newSpool(temporary.File)}
 	t.Job, t.Values, t.Weight, t.Verify = j, t.values, t.weight, t.verify
 	documents := make([]*document, len(files))
 	progress := &progress{report: j.Surveyed}
@@ -65,7 +65,7 @@ func open(ctx context.Context, j *importer.Job, files, images []source.File) (im
 	}
 	c, err := media.ColumnFor(ctx, j, column.Image, "image", "", list)
 	t.Columns = []media.FileColumn{{Column: c, Files: list}}
-	return t, cmp.Or(err, t.spool.writer.Flush())
+	return t, cmp.Or(err, source.ScratchError(t.spool.writer.Flush()))
 }
 
 // progress reports the bytes that are written to it.
@@ -79,16 +79,6 @@ func (p *progress) Write(data []byte) (int, error) {
 		p.report(p.done, p.total)
 	}
 	return len(data), nil
-}
-
-// tempFile lasts until ctx ends. Where the system allows, it has no name, so that a crash leaves nothing.
-func tempFile(ctx context.Context) (*os.File, error) {
-	f, err := os.CreateTemp("", "tql-import-")
-	if err == nil {
-		_ = os.Remove(f.Name())
-		context.AfterFunc(ctx, func() { _, _ = f.Close(), os.Remove(f.Name()) })
-	}
-	return f, err
 }
 
 func (t *table) readDocument(ctx context.Context, f source.File, progress io.Writer) (*document, error) {

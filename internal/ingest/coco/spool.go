@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/ingest/source"
 )
 
 // spool keeps the annotations in a temporary file, since they come in any order and may outgrow memory.
@@ -52,7 +53,7 @@ func (s *spool) add(c *chain, r record) error {
 	c.bytes, s.size = c.bytes+c.last.length, s.size+c.last.length
 	_, _ = s.writer.Write(fixed) // an error lasts until the next call
 	_, err := s.writer.Write(r.text)
-	return err
+	return source.ScratchError(err)
 }
 
 func flag(b bool) float64 {

@@ -47,10 +47,8 @@ func Open(ctx context.Context, j *importer.Job, files []source.File, open Opener
 		return nil, err
 	}
 	t.fields = slices.Clone(t.stored)
-	if len(j.Columns.Labels) == 0 {
-		if err := importer.NameClasses(t.fields, j.ClassNames); err != nil {
-			return nil, err
-		}
+	if err := importer.NameClasses(t.fields, j.ClassNames); err != nil {
+		return nil, err
 	}
 	t.derived = t.partitions()
 	if split, ok := t.splits(ctx); ok {

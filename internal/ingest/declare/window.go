@@ -201,7 +201,7 @@ func (w *window) skip(r *row, c *imageColumn, s *sample) (importer.Skip, error) 
 		why = fmt.Errorf("row %d of column %q: %w", r.number, c.source, s.err)
 	}
 	switch {
-	case errors.Is(why, download.ErrSpool) || errors.Is(why, objstore.ErrUnavailable) || errors.Is(why, importer.ErrUsage) || errors.Is(why, fault.ErrInternal):
+	case errors.Is(why, download.ErrSpool) || errors.Is(why, objstore.ErrUnavailable) || errors.Is(why, fault.ErrUsage) || errors.Is(why, fault.ErrInternal):
 		return importer.Skip{}, importer.InFile(s.origin(), why) // the row is not to blame
 	case s.web && !w.job.SkipErrors && !errors.Is(why, download.ErrPrivate):
 		return importer.Skip{}, fmt.Errorf("%w (most tables of URLs have some that fail: --on-error skip leaves those rows out and lists them)",

@@ -27,9 +27,6 @@ const (
 	maxRedirects = 5
 )
 
-// ErrOptedOut is an image whose server asks that it be left out of datasets.
-var ErrOptedOut = errors.New("its owner has opted out")
-
 // Options are a client's limits. None has a default.
 type Options struct {
 	Timeout      time.Duration // for an attempt, to the body's last byte; connecting may take half of it
@@ -149,7 +146,7 @@ func (c *Client) get(ctx context.Context, u *url.URL, w io.Writer) error {
 		return statusError(reply)
 	}
 	if directive := optOut(reply.Header.Values("X-Robots-Tag")); directive != "" && !c.IgnoreRobots {
-		return fmt.Errorf("%w with X-Robots-Tag: %s", ErrOptedOut, directive)
+		return fmt.Errorf("its owner has opted out with X-Robots-Tag: %s", directive)
 	}
 	size := reply.ContentLength
 	if size <= c.MaxBytes {

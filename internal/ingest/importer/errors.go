@@ -9,9 +9,6 @@ import (
 	"github.com/tensorql/tensorql/internal/fault"
 )
 
-// ErrUsage is the kind of [Usage].
-var ErrUsage = fault.ErrUsage
-
 // Usage is an error in the call.
 func Usage(format string, args ...any) error { return fault.New(fault.ErrUsage, format, args...) }
 

@@ -2,20 +2,20 @@ package parquet
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"os"
 
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/schema"
+
+	"github.com/tensorql/tensorql/internal/ingest/source"
 )
 
 // spill is a decompressed page in a temporary file. pyarrow puts 1,024 values in a page, or a dictionary, however large they are,
 // so one of photos can take gigabytes. The decoder gets a page that has each value's offset and length in its place.
 type spill struct {
-	*os.File
+	*source.Temp
 	largest int
 }
 
@@ -31,18 +31,13 @@ func (p *pages) worthSpilling(h pageHeader, codec compress.Compression) bool {
 }
 
 func newSpill() (*spill, error) {
-	f, err := os.CreateTemp("", "tql-page-")
-	if err != nil {
-		return nil, fmt.Errorf("cannot keep a large page on disk: %w", err)
-	}
-	_ = os.Remove(f.Name()) // where the system lets an open file go, nothing is left after a crash
-	return &spill{File: f}, nil
+	f, err := source.NewTemp()
+	return &spill{Temp: f}, err
 }
 
 func (s *spill) close() {
 	if s != nil {
-		_ = s.Close()
-		_ = os.Remove(s.Name())
+		s.Discard()
 	}
 }
 
@@ -65,7 +60,7 @@ func (s *spill) fill(h pageHeader, c *schema.Column, codec compress.Compression,
 		page, err = s.index(page, h, c, size)
 	}
 	if failure := new(fs.PathError); errors.As(err, &failure) {
-		return nil, fmt.Errorf("cannot keep a large page on disk: %w", err)
+		return nil, source.ScratchError(err)
 	} else if err != nil {
 		return nil, damaged(err)
 	}

@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -18,7 +17,7 @@ import (
 // scratch is one temporary file, which holds whatever has to be read in any order and cannot be where it lies.
 type scratch struct {
 	mu   sync.Mutex
-	file *os.File
+	file *Temp
 	size int64
 }
 
@@ -27,11 +26,10 @@ func (s *scratch) add(fill func(io.Writer) error) (*io.SectionReader, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.file == nil {
-		file, err := os.CreateTemp("", "tql-import-")
+		file, err := NewTemp()
 		if err != nil {
-			return nil, errScratch(err)
+			return nil, err
 		}
-		_ = os.Remove(file.Name()) // where the system allows it, a crash then leaves nothing
 		s.file = file
 	}
 	start := s.size
@@ -43,10 +41,8 @@ func (s *scratch) add(fill func(io.Writer) error) (*io.SectionReader, error) {
 
 func (s *scratch) write(p []byte) (int, error) {
 	n, err := s.file.WriteAt(p, s.size)
-	if s.size += int64(n); err != nil {
-		return n, errScratch(err)
-	}
-	return n, nil
+	s.size += int64(n)
+	return n, ScratchError(err)
 }
 
 func (s *scratch) copy(r io.Reader) (*io.SectionReader, error) {
@@ -55,18 +51,6 @@ func (s *scratch) copy(r io.Reader) (*io.SectionReader, error) {
 		return err
 	})
 }
-
-func (s *scratch) close() {
-	if s.file != nil {
-		closeRead(s.file)
-		_ = os.Remove(s.file.Name())
-	}
-}
-
-// ErrScratch is a failure to write a temporary copy.
-var ErrScratch = errors.New("cannot keep a copy in the temporary folder (TMPDIR names another)")
-
-func errScratch(err error) error { return fmt.Errorf("%w: %w", ErrScratch, err) }
 
 type writerFunc func([]byte) (int, error)
 

@@ -68,7 +68,7 @@ func (s *Set) Close() {
 	for _, a := range s.archives {
 		closeRead(a)
 	}
-	s.scratch.close()
+	s.scratch.file.Discard()
 	s.fetcher.Close()
 }
 

@@ -36,7 +36,7 @@ func (a *archive) readTar(size int64, links map[string]string) error {
 			return err
 		}
 		switch end = offset; {
-		case isSparse(h):
+		case IsSparse(h):
 			return fault.New(errors.ErrUnsupported, "its member %.200q is a sparse file; unpack it first", m.name)
 		case h.Typeflag == tar.TypeSymlink:
 			links[m.name], err = linkTarget(m.name, path.Dir(m.name), h.Linkname)
@@ -54,7 +54,8 @@ func (a *archive) readTar(size int64, links map[string]string) error {
 	}
 }
 
-func isSparse(h *tar.Header) bool {
+// IsSparse reports whether a tar's member has holes, by which it could unpack to any size.
+func IsSparse(h *tar.Header) bool {
 	for key := range h.PAXRecords {
 		if strings.HasPrefix(key, "GNU.sparse.") {
 			return true

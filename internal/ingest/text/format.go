@@ -60,9 +60,6 @@ func format(name string, claims func(string) bool, sniff func(start string, all 
 			if name == "jsonl" {
 				t.addAbsent()
 			}
-			if len(j.Columns.Labels) > 0 || len(j.ClassNames) == 0 {
-				return t, nil
-			}
 			return t, importer.NameClasses(t.fields, j.ClassNames)
 		},
 	}

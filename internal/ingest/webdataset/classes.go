@@ -35,7 +35,7 @@ func classNames(ctx context.Context, j *importer.Job, first source.File) (map[st
 	} else if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) { // a bucket that cannot be listed denies a missing key
 		return nil, importer.InFile(classesFile, err)
 	}
-	if len(j.ClassNames) > 0 && len(j.Columns.Labels) == 0 {
+	if len(j.ClassNames) > 0 {
 		classes["cls"] = j.ClassNames
 	}
 	return classes, nil

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/tensorql/tensorql/internal/column"
@@ -136,7 +135,7 @@ func (r *shardReader) readMembers(archive *tar.Reader) error {
 			return nil
 		case err != nil && !errors.Is(err, tar.ErrInsecurePath):
 			return err
-		case isSparse(h):
+		case source.IsSparse(h):
 			return importer.Unsupported("its member %q is sparse, and so could unpack to any size", h.Name)
 		}
 		if err := r.add(h, archive); err != nil {
@@ -147,15 +146,6 @@ func (r *shardReader) readMembers(archive *tar.Reader) error {
 		}
 		r.end = (r.at + blockBytes - 1) / blockBytes * blockBytes
 	}
-}
-
-func isSparse(h *tar.Header) bool {
-	for key := range h.PAXRecords {
-		if strings.HasPrefix(key, "GNU.sparse.") {
-			return true
-		}
-	}
-	return h.Typeflag == tar.TypeGNUSparse
 }
 
 func (r *shardReader) add(h *tar.Header, data io.Reader) error {

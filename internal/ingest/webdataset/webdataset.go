@@ -78,7 +78,7 @@ func open(ctx context.Context, j *importer.Job, shards, _ []source.File) (import
 			t.start.fields = append(t.start.fields, f)
 		}
 	}
-	if i := importer.FieldIndex(t.start.fields, "cls"); len(j.ClassNames) > 0 && len(j.Columns.Labels) == 0 && (i < 0 || t.start.fields[i].Kind != column.Label) {
+	if i := importer.FieldIndex(t.start.fields, "cls"); len(j.ClassNames) > 0 && (i < 0 || t.start.fields[i].Kind != column.Label) {
 		return nil, importer.Usage("class names were given, but the first samples have no .cls member that holds an integer")
 	}
 	return t, nil

@@ -8,13 +8,13 @@ import (
 	"github.com/tensorql/tensorql/internal/column"
 )
 
-// MaxCells is the most that a record may have.
-const MaxCells = 100_000
+// maxCells is the most that a record may have.
+const maxCells = 100_000
 
 // The ways in which a record can be bad. It is then taken to end with the line on which the bad cell starts.
 var (
 	ErrQuote = errors.New("a cell starts with a quote and does not end with one")
-	ErrWide  = fmt.Errorf("the row has over %d cells, which is the limit", MaxCells)
+	errWide  = fmt.Errorf("the row has over %d cells, which is the limit", maxCells)
 )
 
 // Dialect is how a file sets its cells apart.
@@ -49,9 +49,9 @@ func (r *Records) More() bool { return r.At < len(r.Text) }
 func (r *Records) Read() ([]Cell, error) {
 	text, at, cells := r.Text, r.At, r.cells[:0]
 	for end := r.End(at); ; at++ {
-		if len(cells) == MaxCells {
+		if len(cells) == maxCells {
 			r.At = r.Next(at)
-			return nil, ErrWide
+			return nil, errWide
 		}
 		if open := r.skipSpaces(text, at); open < end && text[open] == '"' && !r.NoQuotes {
 			closing, after, ok := r.closeQuote(text, open)
