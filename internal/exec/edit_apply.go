@@ -51,12 +51,7 @@ func (e *editor) apply(statement lang.Edit) (outcome, error) {
 	return outcome{}, fmt.Errorf("no edit runs a %T", statement)
 }
 
-func affected(verb string, rows int64) outcome {
-	if rows == 1 {
-		return outcome{rows, verb + " 1 row"}
-	}
-	return outcome{rows, fmt.Sprintf("%s %d rows", verb, rows)}
-}
+func affected(verb string, rows int64) outcome { return outcome{rows, verb + " " + rowCount(rows)} }
 
 // notingClasses tells of the class names that an edit brought, since one may be a misspelling.
 func (e *editor) notingClasses(edit func() (outcome, error)) (outcome, error) {

@@ -1,5 +1,6 @@
-// Package exec runs TQL statements and returns their results as views.
-// It serves the engine; programs should use the root package.
+// Package exec runs TQL statements, queries and edits alike, and returns their results as views.
+// It also makes a view again from the queries behind it: a saved one (load.go), a part of a split one (part.go),
+// or one that another process holds (recipe.go).
 package exec
 
 import (

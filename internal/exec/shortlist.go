@@ -38,7 +38,7 @@ func (r *run) shortlist(use *plan.Shortlist, v *view.View, k int) (*view.View, e
 	}
 	var found [][]uint32
 	err = v.Use(func() (err error) {
-		found, err = use.Shortlist(r.ctx, searched, k, r.Threads)
+		found, err = use.Shortlist(r.ctx, searched, k)
 		return err
 	})
 	if err != nil {

@@ -60,14 +60,14 @@ func (c *call) alignSet() error {
 		if err := c.texts(1); err != nil {
 			return err
 		}
-		return c.newHashSetIDs(x.Classes, d == column.Text)
+		return c.setOfIDs(x.Classes, d == column.Text)
 	case x.DType == column.Timestamp && (d == column.Text || d == column.Timestamp):
-		return c.newHashSetTicks(x)
+		return c.setOfTicks(x)
 	}
 	return c.align(equal)
 }
 
-func (c *call) newHashSetIDs(classes []string, mustExist bool) error {
+func (c *call) setOfIDs(classes []string, mustExist bool) error {
 	names, index := c.args[1].Const.Flat(), indexClasses(classes)
 	var ids []int64
 	for k, name := range names.Strs {
@@ -83,7 +83,7 @@ func (c *call) newHashSetIDs(classes []string, mustExist bool) error {
 	return nil
 }
 
-func (c *call) newHashSetTicks(t column.Type) error {
+func (c *call) setOfTicks(t column.Type) error {
 	given := c.args[1].Const.Flat()
 	read, err := instantReader(c.args[1].Type, t)
 	if err != nil {

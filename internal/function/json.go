@@ -197,14 +197,7 @@ func itemCount(array gjson.Result) (n int) {
 // HeldAs returns the kernel that reads JSON as float64, text or bool, with NULL for a value of another kind.
 func HeldAs(d column.DType) Bound {
 	return Bound{Type: scalarOf(d), Eval: func(args []*column.Vector, n int) (*column.Vector, error) {
-		v := args[0].Repeat(n)
-		flat, err := heldAs(d)(v.Flat())
-		if err != nil || v.Rank == 0 {
-			return flat, err
-		}
-		out := *v
-		out.DType, out.Elems = d, flat
-		return &out, nil
+		return heldAs(d).rows(args[0].Repeat(n), d)
 	}}
 }
 

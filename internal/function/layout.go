@@ -165,21 +165,12 @@ func holedRows(n int, args ...*column.Vector) column.Bits {
 			continue
 		}
 		for row := range n {
-			if from, to := span(v, row); anyBetween(holes, from, to) {
+			if from, to := span(v, row); holes.AnyIn(from, to) {
 				rows.Set(row)
 			}
 		}
 	}
 	return rows
-}
-
-func anyBetween(b column.Bits, from, to int) bool {
-	for ; from < to; from += 64 {
-		if b.Word(from)<<max(0, 64-(to-from)) != 0 {
-			return true
-		}
-	}
-	return false
 }
 
 func varying(rank int) []int { return slices.Repeat([]int{column.Varies}, rank) }

@@ -109,7 +109,7 @@ func bindNorm(measure norm) func(*call) (Bound, error) {
 // holed returns the runs that have a NULL element.
 func (r runs) holed() (holed column.Bits) {
 	for i := 0; i < r.n && len(r.flat.Nulls) > 0; i++ {
-		if from, to := r.at(i); anyBetween(r.flat.Nulls, from, to) {
+		if from, to := r.at(i); r.flat.Nulls.AnyIn(from, to) {
 			holed.Set(i)
 		}
 	}

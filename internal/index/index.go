@@ -1,5 +1,4 @@
 // Package index builds and searches the value, text and vector indexes of one segment, as docs/format-indexes.md lays them out.
-// It serves the engine; programs should use the root package.
 //
 // Storage keeps an index's blocks and knows which of its rows are void. Everything here counts stored rows.
 package index
@@ -61,7 +60,7 @@ type Ranking interface {
 	Kind() tensorstore.IndexKind
 	// Shortlist returns, for each segment, distinct allowed rows among which are the best k of them all. They number at least k,
 	// unless fewer rows have a value to rank by. It must be called inside Use.
-	Shortlist(ctx context.Context, segments []Searched, k, threads int) ([][]uint32, error)
+	Shortlist(ctx context.Context, segments []Searched, k int) ([][]uint32, error)
 }
 
 // Searched is an index, and the rows that a search may return.

@@ -64,7 +64,7 @@ type relevance struct{ corpus *function.Corpus }
 func (relevance) Kind() tensorstore.IndexKind { return tensorstore.TextIndex }
 
 // Shortlist takes the segments in order, since each raises the bar for the next.
-func (r relevance) Shortlist(ctx context.Context, segments []Searched, k, _ int) ([][]uint32, error) {
+func (r relevance) Shortlist(ctx context.Context, segments []Searched, k int) ([][]uint32, error) {
 	top := text.NewTop(r.corpus, k)
 	for _, s := range segments {
 		reader, err := text.Open(s.Index)

@@ -43,7 +43,7 @@ type nearness struct {
 func (nearness) Kind() tensorstore.IndexKind { return tensorstore.VectorIndex }
 
 // Shortlist takes the segments together, so as to visit the best clusters of them all.
-func (n nearness) Shortlist(ctx context.Context, segments []Searched, k, _ int) ([][]uint32, error) {
+func (n nearness) Shortlist(ctx context.Context, segments []Searched, k int) ([][]uint32, error) {
 	search, all := vector.Search{Query: n.query, K: k, Effort: n.effort}, make([]vector.Segment, len(segments))
 	for i, s := range segments {
 		all[i], search.Remote = vector.Segment{Index: s.Index, Allowed: s.Allowed, Count: s.Count}, s.Column().Version().Dataset().Remote()

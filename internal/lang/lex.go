@@ -29,7 +29,7 @@ func (tokenNames) Symbols() map[string]lexer.TokenType {
 }
 
 func (tokenNames) Lex(string, io.Reader) (lexer.Lexer, error) {
-	return nil, errors.New("tql: the grammar reads only the output of tokenize")
+	return nil, errors.New("lang: the grammar reads only the output of tokenize")
 }
 
 // tokenizer refuses bad tokens and deep brackets, before anything recurses.

@@ -1,4 +1,4 @@
-// Package lang parses and prints the query language of TensorQL.
+// Package lang parses and prints TQL.
 //
 // [Parse] turns text into a syntax tree whose nodes know their place in that text, and [Format] turns a tree
 // back into text. The package knows nothing of datasets: names and types are the planner's to check.

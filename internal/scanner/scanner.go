@@ -72,7 +72,7 @@ func firstToken(s string) (kind Kind, length int) {
 		return quotedToken(s, Quoted)
 	case DigitAt(s, 0) || c == '.' && DigitAt(s, 1):
 		n := NumberLength(s)
-		if tail := WordLength(s[n:]); tail > 0 {
+		if tail := wordLength(s[n:]); tail > 0 {
 			return Invalid, n + tail
 		}
 		return Number, n
@@ -88,7 +88,7 @@ func firstToken(s string) (kind Kind, length int) {
 	if strings.IndexByte("()[],.:;?+-*/%=<>", s[0]) >= 0 {
 		return Symbol, 1
 	}
-	if n := WordLength(s); n > 0 {
+	if n := wordLength(s); n > 0 {
 		return Word, n
 	}
 	_, size := utf8.DecodeRuneInString(s)
@@ -136,8 +136,8 @@ func NumberLength(s string) int {
 	return n
 }
 
-// WordLength measures the word that s starts with.
-func WordLength(s string) int {
+// wordLength measures the word that s starts with.
+func wordLength(s string) int {
 	for i, r := range s {
 		if r != '_' && !unicode.IsLetter(r) && (i == 0 || !unicode.IsDigit(r) && !unicode.IsMark(r)) {
 			return i

@@ -24,7 +24,7 @@ func Upper(s string) string {
 }
 
 // IsWord reports whether all of s is one word.
-func IsWord(s string) bool { return s != "" && WordLength(s) == len(s) }
+func IsWord(s string) bool { return s != "" && wordLength(s) == len(s) }
 
 // Quote puts s between marks, and doubles those in it.
 func Quote(s, mark string) string { return mark + strings.ReplaceAll(s, mark, mark+mark) + mark }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/parallel"
 )
 
 const benchBatch = 16 << 10
@@ -44,14 +45,15 @@ func benchColumns(names string, n int) (keys []Key, values []*column.Vector) {
 
 func eachBatch(b *testing.B, values []*column.Vector, do func(worker, batch int, values []*column.Vector, rows column.Rows)) {
 	n := values[0].Len
-	err := inParallel(b.Context(), runtime.GOMAXPROCS(0), (n+benchBatch-1)/benchBatch, func(worker, batch int) {
+	err := parallel.Ordered(b.Context(), runtime.GOMAXPROCS(0), (n+benchBatch-1)/benchBatch, func(worker, batch int) (struct{}, error) {
 		from, to := batch*benchBatch, min((batch+1)*benchBatch, n)
 		part := make([]*column.Vector, len(values))
 		for i, v := range values {
 			part[i] = v.Slice(from, to)
 		}
 		do(worker, batch, part, column.Range(int64(from), int64(to)))
-	})
+		return struct{}{}, nil
+	}, func(struct{}) error { return nil })
 	if err != nil {
 		b.Fatal(err)
 	}

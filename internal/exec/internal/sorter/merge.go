@@ -82,7 +82,7 @@ func (t *tournament) advance(place uint64) (contender, error) {
 		return contender{math.MaxUint64, place + ended}, err
 	}
 	t.long = t.long || len(r.key) > wordBytes
-	return contender{binary.BigEndian.Uint64(r.key[:wordBytes]) & leadingBytes(len(r.key)), place}, nil // the row follows the key
+	return contender{headOf(r.key) & leadingBytes(len(r.key)), place}, nil
 }
 
 // runReader stands at one record of a run.

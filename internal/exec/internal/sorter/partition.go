@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/parallel"
 )
 
 const (
@@ -17,21 +18,6 @@ const (
 	maxPartitions = 1 << 10 // more would thrash the caches while they are being filled
 	maxBinBits    = 16
 )
-
-// inParallel runs tasks 0..n on up to the given number of workers, and stops early if ctx ends.
-func inParallel(ctx context.Context, workers, n int, do func(worker, task int)) error {
-	var next atomic.Int64
-	var group sync.WaitGroup
-	for worker := range min(workers, n) {
-		group.Go(func() {
-			for task := int(next.Add(1)) - 1; task < n && ctx.Err() == nil; task = int(next.Add(1)) - 1 {
-				do(worker, task)
-			}
-		})
-	}
-	group.Wait()
-	return ctx.Err()
-}
 
 // sort returns an item for each row, in order.
 func (r *run) sort(ctx context.Context, threads int) ([]uint64, error) {
@@ -66,7 +52,7 @@ type partitioner struct {
 
 // scan passes the words of all keys to visit, a block at a time, with the index of the first.
 func (p *partitioner) scan(ctx context.Context, visit func(stripe, index int, words []uint64)) error {
-	return inParallel(ctx, p.stripes, p.stripes, func(_, stripe int) {
+	return parallel.Each(ctx, p.stripes, p.stripes, func(stripe int) error {
 		size := (p.rows-1)/p.stripes + 1
 		index, end := stripe*size, min((stripe+1)*size, p.rows)
 		block := make([]uint64, min(blockRows, size))
@@ -77,6 +63,7 @@ func (p *partitioner) scan(ctx context.Context, visit func(stripe, index int, wo
 			visit(stripe, index, words)
 			index += len(words)
 		}
+		return ctx.Err()
 	})
 }
 

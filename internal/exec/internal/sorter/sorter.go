@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/parallel"
 	"github.com/tensorql/tensorql/internal/rowlist"
 )
 
@@ -118,8 +119,9 @@ func (s *Sorter) Finish(ctx context.Context) (*rowlist.List, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = inParallel(ctx, s.options.Threads, (len(items)+stepRows-1)/stepRows, func(_, step int) {
+	err = parallel.Each(ctx, s.options.Threads, (len(items)+stepRows-1)/stepRows, func(step int) error {
 		s.held.toRows(items[step*stepRows : min((step+1)*stepRows, len(items))])
+		return nil
 	})
 	if err != nil {
 		return nil, err

@@ -38,8 +38,18 @@ func (s *spill) close() {
 	s.file, s.runs = nil, nil
 }
 
-func appendRecord(records, key []byte, row int64) []byte {
-	return binary.LittleEndian.AppendUint64(append(binary.AppendUvarint(records, uint64(len(key))), key...), uint64(row))
+// headOf returns the first word of a key, and whatever follows a shorter one. Keys lie in memory that has room for that.
+func headOf(key []byte) uint64 { return binary.BigEndian.Uint64(key[:wordBytes]) }
+
+// appendRecord takes the key's head apart, since most keys are no longer and a word is quicker to copy.
+func appendRecord(records, key []byte, head uint64, row int64) []byte {
+	records = binary.AppendUvarint(records, uint64(len(key)))
+	if end := len(records) + len(key); len(key) <= wordBytes {
+		records = binary.BigEndian.AppendUint64(records, head)[:end]
+	} else {
+		records = append(records, key...)
+	}
+	return binary.LittleEndian.AppendUint64(records, uint64(row))
 }
 
 // write adds the sorted items of r as a run. Fetching their keys misses the cache, so all threads do it.
@@ -68,15 +78,10 @@ func (r *run) records(out []byte, items []uint64) []byte {
 			keys[i], rows[i] = b.key(at), b.rows.At(at)
 		}
 		for i := range block {
-			heads[i] = binary.BigEndian.Uint64(keys[i][:wordBytes]) // there is padding
+			heads[i] = headOf(keys[i])
 		}
 		for i := range block {
-			if n := len(keys[i]); n <= wordBytes {
-				out = binary.BigEndian.AppendUint64(append(out, byte(n)), heads[i])
-				out = binary.LittleEndian.AppendUint64(out[:len(out)-wordBytes+n], uint64(rows[i]))
-			} else {
-				out = appendRecord(out, keys[i], rows[i])
-			}
+			out = appendRecord(out, keys[i], heads[i], rows[i])
 		}
 	}
 	return out
@@ -138,7 +143,7 @@ func (s *spill) mergeGroups(ctx context.Context, fanIn int) error {
 		var record []byte
 		if err := s.addRun(func(out io.Writer) error {
 			return mergeRuns(ctx, file, group, func(key []byte, row int64) error {
-				record = appendRecord(record[:0], key, row)
+				record = appendRecord(record[:0], key, headOf(key), row)
 				_, err := out.Write(record)
 				return err
 			})
