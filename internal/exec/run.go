@@ -73,7 +73,11 @@ func (r *run) operator(n plan.Node, in []*view.View) (*view.View, error) {
 	case *plan.Project:
 		return in[0].WithColumns(n.Fields(), n.Values), nil
 	case *plan.Filter:
-		return r.filter(n, in[0])
+		candidates, err := r.identified(n.Where, in[0])
+		if err != nil {
+			return nil, err
+		}
+		return r.filter(n, candidates)
 	case *plan.Sort:
 		return r.sort(n, in[0])
 	case *plan.Limit:

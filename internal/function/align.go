@@ -27,7 +27,7 @@ func (c *call) align(op comparator) error {
 	a, b := c.args[0].Type, c.args[1].Type
 	switch {
 	case isNamed(a) && isNamed(b):
-		if slices.Equal(a.Classes, b.Classes) && (op.orders() || !hasNamesakes(a.Classes)) {
+		if !EqualByName(a, b) || op.orders() && slices.Equal(a.Classes, b.Classes) {
 			return nil
 		}
 		return c.texts(0, 1)

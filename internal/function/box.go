@@ -38,6 +38,15 @@ const (
 
 func boxFormatOf(t column.Type) boxFormat { return cmp.Or(boxFormat(t.BoxFormat), cornerAndSize) }
 
+// KeepBoxes returns the type of a reduction that leaves the last axis of x alone.
+// The mean of some boxes is a box, and must not fall back to the default convention.
+func KeepBoxes(reduction string, x, result column.Type) column.Type {
+	if x.Kind == column.Box && slices.Contains([]string{"AVG", "MIN", "MAX"}, reduction) {
+		result.Kind, result.BoxFormat = x.Kind, x.BoxFormat
+	}
+	return result
+}
+
 type box struct{ x, y, w, h float64 }
 
 func (f boxFormat) read(v []float64) box {

@@ -27,7 +27,7 @@ func isNamed(t column.Type) bool {
 	return t.Kind == column.Label && len(t.Classes) > 0 && t.DType.IsInteger()
 }
 
-// indexClasses gives the ids of each name. Several classes may share one, as ImageNet's two cranes do.
+// indexClasses gives the ids of each name. Storage refuses a name twice, but a registered function's result may have one.
 // An empty name marks an id that is not in use.
 func indexClasses(classes []string) map[string][]int64 {
 	index := make(map[string][]int64, len(classes))
@@ -37,6 +37,11 @@ func indexClasses(classes []string) map[string][]int64 {
 		}
 	}
 	return index
+}
+
+// EqualByName reports whether a and b are labels whose ids cannot tell if their names are equal.
+func EqualByName(a, b column.Type) bool {
+	return isNamed(a) && isNamed(b) && (!slices.Equal(a.Classes, b.Classes) || hasNamesakes(a.Classes))
 }
 
 func hasNamesakes(classes []string) bool {

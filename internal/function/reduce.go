@@ -73,6 +73,9 @@ func (c *call) reduce(t column.Type, f fold) (Bound, error) {
 			order, t.Shape = append(order, k), append(t.Shape, length)
 		}
 	}
+	if !slices.Contains(axes, x.Rank()-1) {
+		t = KeepBoxes(c.name, x, t)
+	}
 	slices.Sort(axes)
 	order = append(order, axes...)
 	return Bound{Type: t, Eval: func(args []*column.Vector, _ int) (*column.Vector, error) {

@@ -35,7 +35,7 @@ func (p *exprParser) suffixed() (Expr, error) {
 			p.Next()
 			p.Next()
 			var name string
-			name, err = p.typeName(false)
+			name, err = p.castType(false)
 			x = &Cast{Span: p.since(start), X: x, Type: name}
 		default:
 			return x, nil
@@ -169,12 +169,21 @@ func (p *exprParser) cast(start int) (Expr, error) {
 	if err := p.expect("AS"); err != nil {
 		return nil, err
 	}
-	name, err := p.typeName(true)
+	name, err := p.castType(true)
 	if err != nil {
 		return nil, err
 	}
 	err = p.expect(")")
 	return &Cast{Span: p.since(start), X: x, Type: name}, err
+}
+
+// castType refuses the brackets of DuckDB's x::FLOAT[3], which would otherwise pick element 3.
+func (p *exprParser) castType(anySecondWord bool) (string, error) {
+	name, err := p.typeName(anySecondWord)
+	if err == nil && p.at("[") {
+		return "", p.unexpected().orHint("a cast keeps the shape, so its type takes no brackets; to pick an element, write CAST(x AS " + name + ")[0]")
+	}
+	return name, err
 }
 
 // typeName parses a type. After "::" a second word is usually an alias, so only CAST takes any.

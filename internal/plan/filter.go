@@ -56,6 +56,8 @@ type Check struct {
 	Merged []*Check
 	// Index, if set, answers all that Test stands in for.
 	Index *IndexUse
+	// RowIDs, if not nil, means that only rows with one of these identities can pass.
+	RowIDs []string
 }
 
 // IndexUse is a check as an index answers it.
@@ -139,6 +141,8 @@ func (c *Check) describe(indent string) []string {
 	}
 	how := "computed"
 	switch {
+	case c.RowIDs != nil:
+		how = "rows found by identity"
 	case c.Index != nil:
 		how = fmt.Sprintf("%s index on %s", c.Index.Kind(), c.Index.Column.Name)
 	case c.Test != nil && (!c.Test.Loose || c.OnStrings):

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/expr"
+	"github.com/tensorql/tensorql/internal/function"
 	"github.com/tensorql/tensorql/internal/lang"
 	"github.com/tensorql/tensorql/internal/plan"
 )
@@ -199,6 +200,7 @@ func (b *binder) reduce(fold plan.Fold, c *lang.Call, operands []operand) (expr.
 	}
 	if a.Elementwise {
 		t.Shape = arg.Type().Shape
+		t = function.KeepBoxes(string(fold), arg.Type(), t)
 	}
 	a.Field, a.Arg = column.Field{Name: lang.Format(c), Type: t}, arg
 	return b.group.add(a), nil
@@ -209,6 +211,9 @@ func (b *binder) groupAxis(c *lang.Call, o operand, rank int) (int64, error) {
 	k, ok := o.value.(*expr.Const)
 	if rank == 1 && o.name == "" {
 		return 0, b.hinted(c, "for two values of one row, write "+c.Name+"([a, b])", "%s of a scalar is an aggregate, and takes one value", c.Name)
+	}
+	if o.name == "" {
+		return 0, b.hinted(o.syntax, "write "+c.Name+"(x, axis=n)", "%s takes one value, and an axis only by name", c.Name)
 	}
 	if !ok || k.Result.Rank() > 0 || !k.Result.DType.IsSigned() || k.Value.Nulls.Any() {
 		return 0, b.errorf(o.syntax, "the axis must be a constant integer")

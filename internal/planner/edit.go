@@ -43,8 +43,12 @@ func PlanEdit(ctx context.Context, statement lang.Edit, env Env, schema []column
 		return nil, err
 	}
 	if t := statement.Target(); t != nil {
-		if !IsOpenDataset(t.Name) && (env.Name == "" || !strings.EqualFold(t.Name, env.Name)) {
-			return nil, p.hinted(t, "only the open dataset can be changed, and it is called dataset", "cannot edit %q", t.Name)
+		if (t.Path || !IsOpenDataset(t.Name)) && (env.Name == "" || !strings.EqualFold(t.Name, env.Name)) {
+			hint := "only the open dataset can be changed, and it is called dataset"
+			if IsOpenDataset(t.Name) {
+				hint += ", without single quotes"
+			}
+			return nil, p.hinted(t, hint, "cannot edit %q", t.Name)
 		}
 		p.table = cmp.Or(t.Alias, t.Name)
 	}
@@ -189,8 +193,4 @@ func (p *editor) checkClassNames(at lang.Node, value expr.Expr, to column.Field)
 		}
 	}
 	return nil
-}
-
-func newPlanner(ctx context.Context, env Env) *planner {
-	return &planner{Env: env, ctx: ctx, sites: map[lang.Node]int64{}, subqueries: map[*lang.Subquery]*expr.Const{}, measured: map[plan.Node][]effort{}}
 }

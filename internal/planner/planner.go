@@ -1,5 +1,4 @@
 // Package planner turns a syntax tree into a plan: it resolves names, checks types and applies the rewrite rules.
-// It serves the engine; programs should use the root package.
 package planner
 
 import (
@@ -102,6 +101,10 @@ type planner struct {
 
 	measured  map[plan.Node][]effort
 	mostReads float64 // of any column measured
+}
+
+func newPlanner(ctx context.Context, env Env) *planner {
+	return &planner{Env: env, ctx: ctx, sites: map[lang.Node]int64{}, subqueries: map[*lang.Subquery]*expr.Const{}, measured: map[plan.Node][]effort{}}
 }
 
 // survey numbers the uses of chance, and checks that there is a value for each parameter.

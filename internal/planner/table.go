@@ -32,6 +32,10 @@ func (p *planner) table(t *lang.Table) (plan.Node, string, error) {
 	if t.Dataset != "" {
 		return p.qualified(t, at)
 	}
+	// Single quotes always mean a path, so that no view or other name can stand in for the reader's files.
+	if t.Path {
+		return p.path(t, at)
+	}
 	names := []string{openDataset}
 	for _, b := range slices.Backward(p.bindings) {
 		if names = append(names, b.Name); !strings.EqualFold(b.Name, t.Name) {
@@ -46,10 +50,6 @@ func (p *planner) table(t *lang.Table) (plan.Node, string, error) {
 		node, err := p.dataset(t, at)
 		return node, openDataset, err
 	}
-	// Single quotes always mean a path, so that a dataset's views cannot stand in for the reader's files.
-	if t.Path {
-		return p.path(t, at)
-	}
 	views, err := p.Views("")
 	if err != nil {
 		return nil, "", err
@@ -57,7 +57,7 @@ func (p *planner) table(t *lang.Table) (plan.Node, string, error) {
 	if node, name, err := p.view(t, "", views); node != nil || err != nil {
 		return node, name, err
 	}
-	switch dataset, err := p.named(t, t.Name); {
+	switch dataset, err := p.pick(t, "dataset", t.Name, p.Datasets); {
 	case err != nil:
 		return nil, "", err
 	case dataset != "":
@@ -78,7 +78,7 @@ func (p *planner) table(t *lang.Table) (plan.Node, string, error) {
 
 // qualified returns a saved view of one of Datasets, or that dataset itself.
 func (p *planner) qualified(t *lang.Table, at string) (plan.Node, string, error) {
-	dataset, err := p.named(t, t.Dataset)
+	dataset, err := p.pick(t, "dataset", t.Dataset, p.Datasets)
 	if err != nil {
 		return nil, "", err
 	}
@@ -106,7 +106,7 @@ func (p *planner) holderOf(t *lang.Table) (holder string, _ error) {
 		switch views, err := p.Views(dataset); {
 		case err != nil:
 			return "", err
-		case len(matching(views, t.Name, func(name string) string { return name })) == 0:
+		case !slices.ContainsFunc(views, func(name string) bool { return strings.EqualFold(name, t.Name) }):
 		case holder != "":
 			hint := fmt.Sprintf("write %s.%s", tql.QuoteName(holder), tql.QuoteName(t.Name))
 			return "", p.hinted(t, hint, "both %q and %q have a view %q", holder, dataset, t.Name)
@@ -119,28 +119,26 @@ func (p *planner) holderOf(t *lang.Table) (holder string, _ error) {
 
 // view returns nothing if the table is none of the views.
 func (p *planner) view(t *lang.Table, dataset string, views []string) (plan.Node, string, error) {
-	switch found := matching(views, t.Name, func(name string) string { return name }); {
-	case len(found) == 0:
-		return nil, "", nil
-	case len(found) > 1:
-		return nil, "", p.hinted(t, "write its name in the same case", "%q could be the view %q or %q", t.Name, found[0], found[1])
+	name, err := p.pick(t, "view", t.Name, views)
+	switch {
+	case name == "":
+		return nil, "", err
 	case t.At != nil:
-		return nil, "", p.errorf(t.At, "the view %q is pinned to its version, and takes no AT", found[0])
-	default:
-		v, err := p.Open(view.Ref{Path: dataset, View: found[0]})
-		return &plan.Scan{Name: "view " + tql.QuoteName(found[0]), View: v}, found[0], err
+		return nil, "", p.errorf(t.At, "the view %q is pinned to its version, and takes no AT", name)
 	}
+	v, err := p.Open(view.Ref{Path: dataset, View: name})
+	return &plan.Scan{Name: "view " + tql.QuoteName(name), View: v}, name, err
 }
 
-// named returns the one of Datasets that a name stands for, or "".
-func (p *planner) named(t *lang.Table, name string) (string, error) {
-	switch found := matching(p.Datasets, name, func(name string) string { return name }); len(found) {
+// pick returns the one of some views or datasets that a name stands for, or "".
+func (p *planner) pick(at lang.Node, kind, name string, names []string) (string, error) {
+	switch found := matching(names, name, func(name string) string { return name }); len(found) {
 	case 0:
 		return "", nil
 	case 1:
 		return found[0], nil
 	default:
-		return "", p.hinted(t, "write its name in the same case", "%q could be the dataset %q or %q", name, found[0], found[1])
+		return "", p.hinted(at, "write its name in the same case", "%q could be the %s %q or %q", name, kind, found[0], found[1])
 	}
 }
 
@@ -200,6 +198,8 @@ func (p *planner) path(t *lang.Table, at string) (plan.Node, string, error) {
 	if errors.Is(err, fault.ErrNotFound) {
 		if views, _ := p.Views(""); slices.Contains(views, t.Name) {
 			err = fmt.Errorf("%w; for the saved view, write FROM %s", err, tql.QuoteName(t.Name))
+		} else if IsOpenDataset(t.Name) || slices.ContainsFunc(p.bindings, func(b *plan.Named) bool { return b.Name == t.Name }) {
+			err = fmt.Errorf("%w; single quotes mean a path, so for the table write FROM %s", err, tql.QuoteName(t.Name))
 		}
 	}
 	base := path.Base(objstore.Redact(t.Name))
@@ -224,12 +224,9 @@ func FindView(name *lang.Name, env Env) (string, error) {
 		return "", err
 	}
 	p := &planner{Env: env}
-	switch found := matching(views, name.Name, func(name string) string { return name }); len(found) {
-	case 0:
-		return "", fault.Mark(fault.ErrNotFound, p.hinted(name, suggest.Near(name.Name, views), "no view %q", name.Name))
-	case 1:
-		return found[0], nil
-	default:
-		return "", p.hinted(name, "write its name in the same case", "%q could be the view %q or %q", name.Name, found[0], found[1])
+	found, err := p.pick(name, "view", name.Name, views)
+	if found == "" && err == nil {
+		err = fault.Mark(fault.ErrNotFound, p.hinted(name, suggest.Near(name.Name, views), "no view %q", name.Name))
 	}
+	return found, err
 }

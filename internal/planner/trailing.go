@@ -76,16 +76,23 @@ func (b *binder) value(outputs []output, e lang.Expr) (expr.Expr, error) {
 	return b.bind(e)
 }
 
-// checkKey refuses a key that is a column's name in single quotes, which would be the same text for every row.
+// checkKey refuses a key that looks like a choice of column, but would be the same value for every row.
 func (b *binder) checkKey(e lang.Expr) error {
+	if _, param := e.(*lang.Param); param {
+		return b.hinted(e, "write the column's name in the query", "a parameter is a value, and so as a key the same for every row")
+	}
 	l, ok := e.(*lang.Literal)
 	if !ok || l.Kind != lang.String {
 		return nil
 	}
+	hint := "for the column, write " + tql.QuoteName(l.Text)
 	if name := (&lang.Name{Name: l.Text}); len(b.scope.find(name)) == 0 && b.aliases.find(name) == nil {
-		return nil
+		if b.clause != "ORDER BY" { // SQL allows one group of all rows
+			return nil
+		}
+		hint = "a column's name takes double quotes, or none"
 	}
-	return b.hinted(e, "for the column, write "+tql.QuoteName(l.Text), "this key is a text, and so the same for every row")
+	return b.hinted(e, hint, "this key is a text, and so the same for every row")
 }
 
 // keys is value for each of several keys, which may also be given by position.

@@ -12,7 +12,7 @@ import (
 	"github.com/tensorql/tensorql/internal/querytest/naive"
 )
 
-// parseType reads a dtype, perhaps with a shape, and any of: a kind, png, classes=a,b and unit=1ms.
+// parseType reads a dtype, perhaps with a shape, and any of: a kind, png, classes=a,b, bbox=xyxy and unit=1ms.
 func parseType(words ...string) (t column.Type, err error) {
 	name, shape, _ := strings.Cut(words[0], "[")
 	var ok bool
@@ -35,6 +35,8 @@ func parseType(words ...string) (t column.Type, err error) {
 			t.Kind, t.Encoded = column.Image, true
 		case "classes":
 			t.Kind, t.Classes = column.Label, strings.Split(value, ",")
+		case "bbox":
+			t.Kind, t.BoxFormat = column.Box, value
 		case "unit":
 			if t.Unit, err = time.ParseDuration(value); err != nil {
 				return t, err

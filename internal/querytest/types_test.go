@@ -19,13 +19,17 @@ func TestEveryClauseMeetsEveryType(t *testing.T) {
 			"[a, NULL] | [] | [c, a] | [[[1], [2]]] | [[[1], [2]]] | [[[2]]]",
 		"true | 0 | 0 | 0 | 0 | 2020-01-01T00:00:00 | NULL | b | b | null | b | NULL | [1, 0] | [1] | NULL | [b] | [true, null] | [] | [[[1]]] | [[[1]]] | NULL",
 	}))
-	st := s.stage(t, layout{sizes: tiny})
+	st := s.stage(t, layout{sizes: withIndexes(tiny)})
 	values := []string{"NULL", "1", "'b'", "[]", "[NULL]"}
 	for _, f := range s.datasets[0].fields {
 		values = append(values, f.Name)
 	}
 	for _, template := range []string{
 		"SELECT * WHERE @",
+		"SELECT i WHERE ANY(@ = 1)",
+		"SELECT i WHERE ANY(@ >= 'b')",
+		"SELECT i WHERE NOT ANY(@ IN (1, 2))",
+		"SELECT i WHERE NOT CONTAINS(@, 'b')",
 		"SELECT DISTINCT @",
 		"SELECT @ AS k ORDER BY k DESC",
 		"SELECT @ AS k ORDER BY k LIMIT 2",

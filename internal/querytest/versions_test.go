@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/tensorql/tensorql/internal/column"
@@ -66,6 +67,28 @@ func TestSetOperationsAcrossVersions(t *testing.T) {
 	// Another dataset is appended, even one whose rows have the same ids.
 	s.wants("SELECT * FROM 'copy' UNION SELECT *", "0; 0; 1; 1; 0; 0; 1; 5")
 	s.wants("SELECT * FROM 'copy' UNION SELECT * UNION SELECT *", "0; 0; 1; 1; 0; 0; 1; 5")
+}
+
+// Compaction makes segments of many runs of identities, here from several writers.
+func TestRowsAreFoundByIdentity(t *testing.T) {
+	s := shelfOf(t, numbers(t, 40).inMemory(t))
+	s.do("INSERT INTO dataset (id) SELECT id + 40 LIMIT 5", "INSERT INTO dataset (id) VALUES (45), (46)")
+	before := s.rows(s.do("SELECT ROW_ID(), id"))
+	s.do("DELETE WHERE id % 3 = 1")
+	for _, state := range []string{"with holes", "compacted"} {
+		for _, row := range before {
+			want := fmt.Sprint(row[1])
+			if row[1].(int64)%3 == 1 {
+				want = ""
+			}
+			s.wants(fmt.Sprintf("SELECT id WHERE ROW_ID() = '%s' -- %s", row[0], state), want)
+		}
+		plan := s.rows(s.do(fmt.Sprintf("EXPLAIN ANALYZE SELECT id WHERE ROW_ID() = '%s'", before[0][0])))
+		if !strings.Contains(fmt.Sprint(plan), "found by identity") {
+			t.Errorf("%s, the plan is %v", state, plan)
+		}
+		s.tidy()
+	}
 }
 
 func TestShow(t *testing.T) {

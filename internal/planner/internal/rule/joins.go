@@ -98,6 +98,9 @@ func keyType(a, b column.Type) (t column.Type, exact, ok bool) {
 	if a.Rank() > 0 || b.Rank() > 0 || a.DType == column.JSON || b.DType == column.JSON {
 		return t, false, false
 	}
+	if function.EqualByName(a, b) {
+		return column.Type{DType: column.Text}, true, true
+	}
 	t, err := function.Unify([]function.Arg{{Type: a}, {Type: b}})
 	if a.DType != b.DType && a.DType.IsNumber() && b.DType.IsNumber() && t.Classes == nil &&
 		(t.DType.IsFloat() || a.DType == column.Uint64 || b.DType == column.Uint64) {

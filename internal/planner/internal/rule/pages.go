@@ -57,8 +57,14 @@ func addTest(c *plan.Check) {
 		return
 	}
 	if call, ok := callOf(c.Expr, "ANY"); ok && len(call.Args) == 1 && !c.Negate {
-		if t, ok := matchTerm(call.Args[0]); ok && t.op != "CONTAINS" {
+		switch t, ok := matchTerm(call.Args[0]); {
+		case !ok || t.op == "CONTAINS":
+		case t.column.Rank() > 0:
 			addElementTest(c, t)
+		default: // ANY of one value is that value
+			if keys, ok := t.keys(); ok {
+				exact(t.column, keys, false)
+			}
 		}
 		return
 	}

@@ -25,6 +25,7 @@ var rules = []rule{
 	{"read-shapes", pure(eachExpr(readShapes))},
 	{"test-pages", pure(testPages)},
 	{"merge-tests", pure(mergeTests)},
+	{"find-row-ids", pure(findRowIDs)},
 	{UseIndexes, useIndexes},
 	{"cheap-first", pure(cheapFirst)},
 	{"push-limits", pure(pushLimits)},
