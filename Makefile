@@ -55,6 +55,7 @@ examples: build
 stress:
 	go test -count=1 -v -timeout 20m ./stress -stress
 	go test -count=1 -timeout 20m ./internal/tensorstore -run 'AnyByte|AnyDamage' -every-byte
+	go test -count=1 -timeout 20m ./internal/querytest -run Random -rapid.checks=2000 -rounds=3
 
 fuzz:
 	sh scripts/fuzz.sh $(FUZZTIME)

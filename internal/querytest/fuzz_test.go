@@ -47,8 +47,8 @@ func FuzzQuery(f *testing.F) {
 func (st stage) crossCheck(t *testing.T, text string) bool {
 	statement, err := lang.Parse(text)
 	check(t, err)
-	want, ok := st.attempt(t, settings()[0], text)
-	got, alsoOK := st.attempt(t, settings()[1], lang.Format(statement))
+	want, ok := st.attempt(t, settings()[0], statement, text)
+	got, alsoOK := st.attempt(t, settings()[1], statement, lang.Format(statement))
 	if _, plan := statement.(*lang.Explain); ok && alsoOK && !plan {
 		if err := sameRows(got, want); err != nil {
 			t.Errorf("%s, without the rules: %v", text, err)
@@ -70,11 +70,10 @@ func (st stage) hasSources(statement lang.Statement) bool {
 }
 
 // attempt returns the first rows of a query, or of the dataset after an edit that is then dropped, unless it fails in a way that it may.
-func (st stage) attempt(t *testing.T, s setting, text string) (naive.Table, bool) {
+func (st stage) attempt(t *testing.T, s setting, statement lang.Statement, text string) (naive.Table, bool) {
 	const maxChecks, maxRows = 50_000, 200
 	ctx := newFuse(t, maxChecks)
 	request := exec.Request{Text: text, Input: st.views[""], MemoryBudget: 1 << 20, TempDir: st.dir}
-	statement, _ := lang.Parse(text)
 	if _, edit := statement.(lang.Edit); edit && request.Input != nil {
 		request.Dataset = request.Input.Versions[0].Dataset()
 		request.Writer = request.Dataset.NewWriter(t.Context())

@@ -15,11 +15,13 @@ import (
 	"github.com/tensorql/tensorql/internal/objstore"
 	"github.com/tensorql/tensorql/internal/tensorstore"
 	"github.com/tensorql/tensorql/internal/view"
+	"runtime/debug"
 )
 
-// TestMain makes the random tests repeatable. For a longer run, pass -rapid.checks=N -rapid.seed=N.
+// TestMain makes the random tests repeatable. For a longer run, as in make stress, pass -rapid.checks=N, -rapid.seed=N and -rounds=N.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "400", "rapid.nofailfile": "true"} {
+	debug.SetGCPercent(400) // the heap is small and nearly all garbage
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "200", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}

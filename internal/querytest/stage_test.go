@@ -40,8 +40,7 @@ type stage struct {
 func (s *script) stage(t testing.TB, l layout) stage {
 	st := stage{dir: t.TempDir(), views: map[string]*view.View{}, session: newSession(t)}
 	for _, d := range slices.Backward(s.datasets) {
-		disk, err := objstore.NewDisk(filepath.Join(st.dir, d.name))
-		check(t, err)
+		disk := newHastyDisk(t, filepath.Join(st.dir, d.name))
 		var store objstore.Store = disk
 		if l.sizes == cramped {
 			store = struct{ objstore.Store }{disk} // which maps nothing, and so counts as remote
