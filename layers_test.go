@@ -14,7 +14,7 @@ const module = "github.com/tensorql/tensorql"
 // layers lists the packages from the bottom up. One may import only those on earlier lines.
 // A package that is not listed has the place of the folder that it is in.
 var layers = [][]string{
-	{"internal/apilist", "internal/diskcache", "internal/fault", "internal/foreign", "internal/formula", "internal/kernel", "internal/objstore", "internal/s3test", "internal/scanner", "internal/suggest", "internal/wire"},
+	{"internal/apilist", "internal/diskcache", "internal/fault", "internal/foreign", "internal/formula", "internal/kernel", "internal/objstore", "internal/release", "internal/s3test", "internal/scanner", "internal/suggest", "internal/wire"},
 	{"internal/column"},
 	{"internal/imagecodec", "internal/parallel", "internal/rowlist"},
 	{"internal/tensorstore", "internal/function", "internal/transform"},

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"runtime/debug"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -15,20 +14,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/tensorql/tensorql/internal/function"
+	"github.com/tensorql/tensorql/internal/release"
 )
-
-const module = "github.com/tensorql/tensorql"
-
-func version() string {
-	if build, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append(build.Deps, &build.Main) {
-			if m.Path == module && m.Version != "" {
-				return m.Version
-			}
-		}
-	}
-	return "(devel)"
-}
 
 func functionsOf(group string) (names []string) {
 	for _, def := range function.NewRegistry().Defs() {
@@ -49,7 +36,7 @@ func (s *sqlServer) registerInfo() (err error) {
 	s.Alloc = memory.DefaultAllocator
 	s.info = map[flightsql.SqlInfo]any{
 		flightsql.SqlInfoFlightSqlServerName:             "TensorQL",
-		flightsql.SqlInfoFlightSqlServerVersion:          version(),
+		flightsql.SqlInfoFlightSqlServerVersion:          release.Version(),
 		flightsql.SqlInfoFlightSqlServerArrowVersion:     arrow.PkgVersion,
 		flightsql.SqlInfoFlightSqlServerReadOnly:         !o.Writable,
 		flightsql.SqlInfoFlightSqlServerSql:              true,

@@ -27,7 +27,7 @@ class EngineHook(BuildHookInterface):  # type: ignore[type-arg]
         if sys.platform not in ("linux", "darwin"):
             raise SystemExit("tensorql's Python package needs Linux or macOS; on Windows, use WSL")
 
-        stamps = {"cmd/tql/internal/cli.release": self.metadata.version}
+        stamps = {"internal/release.stamp": self.metadata.version}
         licences = {repository / "LICENSE": "LICENSE", repository / "cmd/tql/internal/demo/LICENSE": "LICENSE.fashion-mnist"}
         if turbo := find_turbo():
             library, licence = turbo

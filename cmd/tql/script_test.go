@@ -15,7 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-var update = flag.Bool("update", false, "rewrite the expected output in testdata")
+var update = flag.Bool("update", false, "rewrite the expected output in testdata, and add to api/cli.txt")
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"tql": main})

@@ -69,6 +69,12 @@ func (s sandbox) start(settings ...string) *terminal {
 			cmd.Args = append(cmd.Args, setting)
 		}
 	}
+	t := s.onTerminal(cmd)
+	t.wait(`d: 3 rows.*\ntql>$`)
+	return t
+}
+
+func (s sandbox) onTerminal(cmd *exec.Cmd) *terminal {
 	f, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: screenWidth, Rows: screenHeight})
 	s.check(err)
 	t := &terminal{sandbox: s, cmd: cmd, pty: f, screen: vt10x.New(vt10x.WithSize(screenWidth, screenHeight)), output: make(chan []byte)}
@@ -87,7 +93,6 @@ func (s sandbox) start(settings ...string) *terminal {
 		t.drain()
 		_, _ = cmd.Wait(), f.Close()
 	})
-	t.wait(`d: 3 rows.*\ntql>$`)
 	return t
 }
 

@@ -88,8 +88,8 @@ def test_gc_reads_every_page_of_a_listing(tql, s3, stored, place):
     orphans = {f"{folder}/{i:0{len(name)}x}" for i in range(1100)}
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda key: s3.put_object(Bucket=servers.BUCKET, Key=key, Body=b"x"), orphans))
-    assert tql.rows("gc", "-d", place)[0]["objects"] == []
-    assert len(tql.rows("gc", "--retention", "0", "-d", place)[0]["objects"]) == len(orphans)
+    assert tql.rows("gc", "-d", place)[0]["unused"] == []
+    assert len(tql.rows("gc", "--retention", "0", "-d", place)[0]["unused"]) == len(orphans)
     left = keys(s3, place)
     assert needed <= left and not orphans & left
     tql("verify", "-d", place)

@@ -117,15 +117,13 @@ func (f Format) Write(ctx context.Context, w io.Writer, location string, v *view
 
 // watchedWriter keeps the first failure, which some encoders do not wrap. It also keeps them from closing what they write to.
 type watchedWriter struct {
-	w     io.Writer
-	bytes int64
-	err   error
+	w   io.Writer
+	err error
 }
 
 func (w *watchedWriter) Write(p []byte) (n int, err error) {
 	if w.err == nil {
 		n, w.err = w.w.Write(p)
-		w.bytes += int64(n)
 	}
 	return n, w.err
 }

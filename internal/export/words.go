@@ -40,6 +40,14 @@ func Size(bytes int64) string {
 	return fmt.Sprintf("%.*f %cB", decimals, n, "kMGTPE"[unit])
 }
 
+// Seconds gives a length of time, such as 3.5 ms or 1.20 s.
+func Seconds(seconds float64) string {
+	if seconds < 1 {
+		return fmt.Sprintf("%.1f ms", seconds*1000)
+	}
+	return fmt.Sprintf("%.2f s", seconds)
+}
+
 // Count gives a number with its noun, such as "1 row" or "2 batches".
 func Count[N int | int64](n N, noun string) string {
 	switch {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/column"
-	"github.com/tensorql/tensorql/internal/inside"
 )
 
 // Notes is what the rest of a row says about its picture.
@@ -47,7 +46,7 @@ func Annotations(ctx context.Context, v *tensorql.View, name string, row int64) 
 		}
 	}
 	for i, f := range s.Fields {
-		if isBoxes(f.Type) && n.Width > 0 {
+		if isBoxes(f.Type) && n.Width > 0 && fitsOver(s.View, i, col) {
 			if err := n.addBoxes(ctx, i); err != nil {
 				return nil, err
 			}
@@ -55,15 +54,6 @@ func Annotations(ctx context.Context, v *tensorql.View, name string, row int64) 
 	}
 	n.Caption, err = s.caption(ctx)
 	return n, err
-}
-
-// Overlays reports whether a view has boxes, and masks, to draw over the pictures in a column.
-func Overlays(v *tensorql.View, name string) (boxes, masks bool) {
-	for _, f := range inside.View(v).Fields {
-		boxes = boxes || isBoxes(f.Type)
-		masks = masks || f.Name != name && (isMask(f.Type) || isSegmentation(f))
-	}
-	return boxes, masks
 }
 
 func isBoxes(t column.Type) bool {

@@ -24,18 +24,13 @@ func Countable(t tensorql.Tensor) bool {
 	return len(t.Shape) == 0 && t.DType != tensorql.Bytes && t.DType != tensorql.JSON || len(t.Shape) > 0 && t.Kind == tensorql.ClassLabel
 }
 
-// Histogram counts a view's rows by an expression. Numbers and times fall into at most so many ranges, with round edges. Labels,
-// text and bools get a bin for each of the commonest values, and one for the rest. A list of labels counts once for each class in it.
-// NULL, NaN and the infinities get further bins, where there are any. Options are for the queries that it runs.
-func Histogram(ctx context.Context, v *tensorql.View, expression string, bins int, options tensorql.QueryOptions) ([]Bin, error) {
-	return HistogramWith(ctx, v, expression, Bins{bins, bins}, options)
-}
-
 // Bins says how many ranges, or how many values, a histogram may have.
 type Bins struct{ Ranges, Values int }
 
-// HistogramWith is [Histogram] for a display that has room for more values than ranges.
-func HistogramWith(ctx context.Context, v *tensorql.View, expression string, bins Bins, options tensorql.QueryOptions) ([]Bin, error) {
+// Histogram counts a view's rows by an expression. Numbers and times fall into ranges with round edges. Labels,
+// text and bools get a bin for each of the commonest values, and one for the rest. A list of labels counts once for each class in it.
+// NULL, NaN and the infinities get further bins, where there are any. Options are for the queries that it runs.
+func Histogram(ctx context.Context, v *tensorql.View, expression string, bins Bins, options tensorql.QueryOptions) ([]Bin, error) {
 	h := histogram{most: Bins{max(bins.Ranges, 1), max(bins.Values, 1)}, options: options}
 	var err error
 	if h.x, err = operand(expression); err != nil {

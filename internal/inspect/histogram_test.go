@@ -46,7 +46,7 @@ func columnOf(t testing.TB, tensor tensorql.Tensor, values ...any) *tensorql.Vie
 // checkBins has the engine select each bin's rows, which must be as many as were counted, and together each row once.
 func checkBins(t *testing.T, v *tensorql.View, expression string, most int, overlap bool) string {
 	t.Helper()
-	bins, err := Histogram(t.Context(), v, expression, most, tensorql.QueryOptions{})
+	bins, err := Histogram(t.Context(), v, expression, Bins{most, most}, tensorql.QueryOptions{})
 	if err != nil {
 		t.Fatalf("%s: %v", expression, err)
 	}
@@ -140,7 +140,7 @@ func TestHistogramRefusals(t *testing.T) {
 		"COUNT(*)": "aggregate", "[1, 2]": "SIZE or AVG", "1 FROM 'elsewhere'": "one column", "1, 2": "one column", "*": "one column",
 		"(SELECT 1 LIMIT 1)": "subquery", "RANDOM()": "RANDOM", "nope": `no column "nope"`, "CAST('1' AS JSON)": "CAST", "1 +": "expected",
 	} {
-		if _, err := Histogram(t.Context(), v, expression, 5, tensorql.QueryOptions{}); !errors.Is(err, tensorql.ErrBadQuery) || !strings.Contains(err.Error(), want) {
+		if _, err := Histogram(t.Context(), v, expression, Bins{5, 5}, tensorql.QueryOptions{}); !errors.Is(err, tensorql.ErrBadQuery) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", expression, err, want)
 		}
 	}

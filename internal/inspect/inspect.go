@@ -3,6 +3,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -18,6 +19,15 @@ import (
 
 // maxSampleBytes bounds a decoded sample that is read only to be looked at.
 const maxSampleBytes = 256 << 20
+
+// At returns a version, by default the current one. It is the dataset itself, and not a query's result, so FROM can reach its other versions.
+func At(ctx context.Context, d *tensorql.Dataset, ref string) (*tensorql.View, error) {
+	v, err := d.Query(ctx, "SELECT * FROM dataset AT ?", cmp.Or(ref, d.Version()))
+	if err != nil {
+		return nil, err
+	}
+	return inside.With(v, view.OfVersion(inside.View(v).Versions[0])), nil
+}
 
 // sample is one row of a view.
 type sample struct{ *view.View }

@@ -12,7 +12,7 @@ func isMask(t column.Type) bool { return t.Kind == column.Mask && drawable(t) &&
 // DrawMasks tints a picture of any size by the row's mask tensors and COCO segmentations.
 func (n *Notes) DrawMasks(ctx context.Context, picture *image.NRGBA) error {
 	for col, f := range n.sample.Fields {
-		if col == n.image || n.Width == 0 || !isMask(f.Type) && !isSegmentation(f) {
+		if col == n.image || n.Width == 0 || !isMask(f.Type) && !isSegmentation(f) || !fitsOver(n.sample.View, col, n.image) {
 			continue
 		}
 		value, err := n.sample.value(ctx, col)

@@ -13,14 +13,6 @@ import (
 	"github.com/tensorql/tensorql/internal/transform"
 )
 
-// ImageColumn returns the column to show by default.
-func ImageColumn(schema []tensorql.Tensor) (string, bool) {
-	if names := ImageColumns(schema); len(names) > 0 {
-		return names[0], true
-	}
-	return "", false
-}
-
 // ImageColumns lists the columns that make pictures: images, then raw tensors that look like them, then masks.
 func ImageColumns(schema []tensorql.Tensor) []string {
 	var names []string

@@ -31,7 +31,7 @@ func (s *Shell) hist(ctx context.Context, line string) error {
 	if err != nil {
 		return err
 	}
-	found, err := inspect.HistogramWith(ctx, v, expression, inspect.Bins{Ranges: bins, Values: bins}, s.Host.Options())
+	found, err := inspect.Histogram(ctx, v, expression, inspect.Bins{Ranges: bins, Values: bins}, s.Host.Options())
 	if placed, ok := errors.AsType[*tql.Error](err); ok {
 		narrowTo(placed, expression)
 		if v == s.last && strings.HasPrefix(placed.Message, "no column") {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tensorql/tensorql"
+	"github.com/tensorql/tensorql/internal/export"
 	"github.com/tensorql/tensorql/internal/inside"
 	"github.com/tensorql/tensorql/tql"
 )
@@ -71,7 +72,7 @@ func (s *Shell) run(ctx context.Context, text string) error {
 		s.last, s.gallery = v, nil
 	}
 	if s.timer {
-		fmt.Fprintln(s.Log, s.Screen.paint(faint, elapsed(time.Since(began))))
+		fmt.Fprintln(s.Log, s.Screen.paint(faint, export.Seconds(time.Since(began).Seconds())))
 	}
 	return nil
 }
@@ -112,11 +113,4 @@ func (s *Shell) subject(ctx context.Context, from string) (*tensorql.View, strin
 	}
 	v, err := s.query(ctx, "SELECT * FROM dataset")
 	return v, "the dataset", err
-}
-
-func elapsed(d time.Duration) string {
-	if d < time.Second {
-		return fmt.Sprintf("%.1f ms", d.Seconds()*1000)
-	}
-	return fmt.Sprintf("%.2f s", d.Seconds())
 }

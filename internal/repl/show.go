@@ -45,6 +45,9 @@ func (s *Shell) show(ctx context.Context, line string) error {
 	if err := g.chooseColumn(); err != nil {
 		return err
 	}
+	if warning := inspect.OverlaysOf(g.view, g.column).Warning; warning != "" {
+		s.tell("warning: %s", warning)
+	}
 	switch {
 	case g.view.Len() == 0 && file != "":
 		return mistake("%s has no rows to make a sheet of", g.subject)
@@ -83,10 +86,11 @@ func parseShow(line string) (g *gallery, file, from string, err error) {
 func (g *gallery) chooseColumn() error {
 	schema := g.view.Schema()
 	if g.column == "" {
-		var found bool
-		if g.column, found = inspect.ImageColumn(schema); !found {
+		images := inspect.ImageColumns(schema)
+		if len(images) == 0 {
 			return mistake("%s has no images; select some, or end the command with FROM dataset", g.subject)
 		}
+		g.column = images[0]
 	} else if names := namesOf(schema); !slices.Contains(names, g.column) {
 		return mistake("%s has no column %q; %s", g.subject, g.column, cmp.Or(suggest.Near(g.column, names), "a contact sheet's name ends in .png"))
 	}

@@ -45,7 +45,7 @@ func (g *gallery) layout(ctx context.Context, screen Screen) (layout, error) {
 	if screen.graphics >= kitty {
 		wanted, pixels = 26, cellPixels
 	}
-	if boxes, _ := inspect.Overlays(g.view, g.column); boxes {
+	if inspect.OverlaysOf(g.view, g.column).Boxes {
 		wanted = wanted * 3 / 2
 	}
 	across := int(min(max(int64((width+gap)/(wanted+gap)), 1), rows))

@@ -54,7 +54,7 @@ func shown(held *result) []column.Field {
 }
 
 func describe(ctx context.Context, held *result, took time.Duration) (description, error) {
-	d := description{Pin: held.pin, Rows: held.Len(), Seconds: took.Seconds(), Warnings: held.Warnings()}
+	d := description{Pin: held.pin, Rows: held.Len(), Seconds: took.Seconds(), Warnings: slices.Clone(held.Warnings())}
 	schema := held.Schema()
 	if len(schema) > maxColumns {
 		schema, d.Warnings = schema[:maxColumns], append(d.Warnings, "Only the first 200 columns are shown.")
@@ -75,8 +75,11 @@ func describe(ctx context.Context, held *result, took time.Duration) (descriptio
 	d.Narrows = err == nil
 	var pixels []string
 	for _, name := range inspect.ImageColumns(schema) {
-		p := pictureInfo{Name: name}
-		p.Boxes, p.Masks = inspect.Overlays(held.View, name)
+		overlays := inspect.OverlaysOf(held.View, name)
+		p := pictureInfo{Name: name, Boxes: overlays.Boxes, Masks: overlays.Masks}
+		if overlays.Warning != "" {
+			d.Warnings = append(d.Warnings, overlays.Warning)
+		}
 		if t := schema[slices.IndexFunc(schema, func(t tensorql.Tensor) bool { return t.Name == name })]; !slices.Contains(t.Shape, tensorql.Varies) {
 			if p.Side = slices.Max(t.Shape); p.Side <= 64 && t.DType != tensorql.Bool {
 				pixels = append(pixels, name)

@@ -24,7 +24,7 @@ type bar struct {
 }
 
 func (s *Server) histogram(ctx context.Context, r *http.Request, held *result) (any, error) {
-	bins, err := inspect.HistogramWith(ctx, held.View, r.FormValue("of"), inspect.Bins{Ranges: maxRanges, Values: maxValues},
+	bins, err := inspect.Histogram(ctx, held.View, r.FormValue("of"), inspect.Bins{Ranges: maxRanges, Values: maxValues},
 		tensorql.QueryOptions{MemoryBudget: s.catalog.Options().Memory, Confined: true, ReadOnly: true})
 	bars := make([]bar, len(bins))
 	for i, b := range bins {

@@ -11,6 +11,7 @@ import (
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/export"
 	"github.com/tensorql/tensorql/internal/inside"
+	"github.com/tensorql/tensorql/internal/inspect"
 	"github.com/tensorql/tensorql/internal/lang"
 )
 
@@ -91,7 +92,7 @@ func namesOf(found []tensorql.Ref, err error) ([]string, error) {
 }
 
 func commitsOf(ctx context.Context, d *tensorql.Dataset, ref string) ([]commit, error) {
-	v, err := versionAt(ctx, d, ref)
+	v, err := inspect.At(ctx, d, ref)
 	if err != nil {
 		return nil, err
 	}

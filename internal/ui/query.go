@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -13,9 +12,9 @@ import (
 	"github.com/tensorql/tensorql/internal/export"
 	"github.com/tensorql/tensorql/internal/fault"
 	"github.com/tensorql/tensorql/internal/inside"
+	"github.com/tensorql/tensorql/internal/inspect"
 	"github.com/tensorql/tensorql/internal/lang"
 	"github.com/tensorql/tensorql/internal/serving"
-	"github.com/tensorql/tensorql/internal/view"
 )
 
 var errReadOnly = fault.New(errForbidden, "this server is read-only; start it with --writable to edit and to save views")
@@ -71,7 +70,7 @@ func (s *Server) run(ctx context.Context, p pin) (*result, error) {
 	err = s.catalog.Do(ctx, func(ctx context.Context) error {
 		d, err := s.catalog.Dataset(ctx, p.Dataset)
 		if err == nil {
-			input, err = versionAt(ctx, d, p.At)
+			input, err = inspect.At(ctx, d, p.At)
 		}
 		return err
 	})
@@ -91,15 +90,6 @@ func (s *Server) run(ctx context.Context, p pin) (*result, error) {
 		err = fault.New(fault.ErrConflict, "what this result was made of has changed, as when a saved view is replaced; run the query again")
 	}
 	return made, err
-}
-
-// versionAt returns a version as the dataset itself, and not as a query's result, so that FROM can reach its other versions.
-func versionAt(ctx context.Context, d *tensorql.Dataset, ref string) (*tensorql.View, error) {
-	v, err := d.Query(ctx, "SELECT * FROM dataset AT ?", cmp.Or(ref, d.Version()))
-	if err != nil {
-		return nil, err
-	}
-	return inside.With(v, view.OfVersion(inside.View(v).Versions[0])), nil
 }
 
 // write runs an edit that the user has confirmed, on the branch that is served.

@@ -13,9 +13,17 @@ import (
 
 // Cache groups the commands of the disk cache.
 type Cache struct {
-	Info  CacheInfo  `cmd:"" timeless:"" help:"Say what the disk cache holds."`
+	Info  CacheInfo  `cmd:"" help:"Say what the disk cache holds."`
 	Warm  CacheWarm  `cmd:"" help:"Fill the cache with a query's rows, in order, and pin them."`
-	Clear CacheClear `cmd:"" timeless:"" help:"Empty the cache, or unpin what it holds."`
+	Clear CacheClear `cmd:"" help:"Empty the cache, or unpin what it holds."`
+}
+
+// Help gives examples.
+func (*Cache) Help() string {
+	return `Examples:
+
+    tql cache warm "SELECT *" -d s3://bucket/photos
+    tql cache info`
 }
 
 // cache returns the cache that the flags name, or else the default one.
@@ -25,6 +33,14 @@ func (e *Env) cache() (*diskcache.Cache, error) {
 
 // CacheInfo describes the cache.
 type CacheInfo struct{}
+
+// Help gives examples.
+func (*CacheInfo) Help() string {
+	return `Examples:
+
+    tql cache info
+    tql cache info --cache-dir cache --json`
+}
 
 type cacheContents struct {
 	Entries     int64 `json:"entries"`
@@ -45,11 +61,10 @@ type cachedDataset struct {
 	LastUsed time.Time `json:"last_used"`
 }
 
+func (*CacheInfo) whyNoAt() string { return "the cache serves every version" }
+
 // Run implements the command.
 func (*CacheInfo) Run(ctx context.Context, env *Env) error {
-	if err := env.refuseAt("the cache serves every version"); err != nil {
-		return err
-	}
 	cache, err := env.cache()
 	if err != nil {
 		return err
@@ -84,7 +99,7 @@ type CacheWarm struct {
 func (*CacheWarm) Help() string {
 	return `It stops when the cache is full. The pins replace the dataset's earlier ones; tql cache clear --pins lifts them. Example:
 
-    tql cache warm "SELECT image, label ORDER BY loss DESC" -d s3://bucket/photos --cache-size 50GB`
+    tql cache warm "SELECT image, label WHERE label < 5" -d s3://bucket/photos --cache-size 50GB`
 }
 
 type warmReport struct {
@@ -126,7 +141,7 @@ func (c *CacheWarm) Run(ctx context.Context, env *Env) error {
 
 func (r warmReport) String() string {
 	return linef("Pinned %d of %s (%s of %s) in %s in %s", r.Rows, export.Count(r.TotalRows, "row"),
-		export.Size(r.Bytes), export.Size(r.TotalBytes), r.Folder, duration(r.Seconds))
+		export.Size(r.Bytes), export.Size(r.TotalBytes), r.Folder, export.Seconds(r.Seconds))
 }
 
 // CacheClear empties the cache.
@@ -150,11 +165,10 @@ type clearReport struct {
 	pins bool
 }
 
+func (*CacheClear) whyNoAt() string { return "the cache serves every version" }
+
 // Run implements the command.
 func (c *CacheClear) Run(ctx context.Context, env *Env) error {
-	if err := env.refuseAt("the cache serves every version"); err != nil {
-		return err
-	}
 	cache, err := env.cache()
 	if err != nil {
 		return err

@@ -8,17 +8,16 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/export"
 	"github.com/tensorql/tensorql/internal/fault"
-	"github.com/tensorql/tensorql/internal/ingest"
 	"github.com/tensorql/tensorql/internal/objstore"
 	"github.com/tensorql/tensorql/tql"
 )
@@ -33,10 +32,10 @@ const (
 // grace is how long an interrupted command has to clean up. One that is stuck on a pipe is then ended for it.
 const grace = 800 * time.Millisecond
 
-// Globals are the flags of every command.
-type Globals struct {
-	Dataset string `short:"d" placeholder:"PATH" help:"The dataset: a folder, s3://... or an https:// URL. Default: TQL_DATASET, else this folder if it is one, else the only one inside it."`
-	At      string `placeholder:"REF" help:"The branch, tag or commit to work at, perhaps with ~N for N commits earlier. Default: main."`
+// globals are the flags of every command.
+type globals struct {
+	Dataset string `short:"d" placeholder:"PATH" offer:"paths" help:"The dataset: a folder, s3://... or an https:// URL. Default: TQL_DATASET, else this folder if it is one, else the only one inside it."`
+	At      string `placeholder:"REF" offer:"branches,tags,HEAD" help:"The branch, tag or commit to work at, perhaps with ~N for N commits earlier. Default: main."`
 	JSON    bool   `help:"Report in JSON."`
 
 	StorageFlags `group:"Remote storage"`
@@ -44,21 +43,23 @@ type Globals struct {
 
 // Env is what a command runs with.
 type Env struct {
-	Globals
+	globals
+	program  Program
 	out, log io.Writer
 	// These hand Ctrl-C and SIGTERM over to the command.
 	ownInterrupts, ownTermination func()
 }
 
 // Main runs the command that args name, and returns the exit status.
-func Main(parser *kong.Kong, globals *Globals, args []string) int {
+func (p Program) Main(args []string) int {
+	putOffCollection()
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	interrupts, termination := make(chan os.Signal, 1), make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
 	signal.Notify(termination, syscall.SIGTERM)
 	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error, after which deferred clean-up runs
-	env := &Env{out: &sink{to: os.Stdout}, log: os.Stderr}
+	env := &Env{program: p, out: &sink{to: os.Stdout}, log: os.Stderr}
 	env.ownInterrupts, env.ownTermination = func() { signal.Stop(interrupts) }, func() { signal.Stop(termination) }
 	go func() {
 		select {
@@ -74,26 +75,41 @@ func Main(parser *kong.Kong, globals *Globals, args []string) int {
 		os.Exit(exitFailure)
 	}()
 
-	command, err := parse(parser, args)
-	if err == nil {
-		err = globals.readEnvironment()
-	}
-	if err == nil {
-		env.Globals = *globals
-		command.BindTo(ctx, (*context.Context)(nil))
-		err = command.Run(env)
-	}
+	err := env.run(ctx, args)
 	if err == nil || errors.Is(err, errClosedPipe) {
 		return exitOK
 	}
 	env.report(err)
-	if errors.Is(err, tensorql.ErrBadQuery) || errors.Is(err, ingest.ErrUsage) {
+	if errors.Is(err, tensorql.ErrBadQuery) || errors.Is(err, fault.ErrUsage) {
 		return exitUsage
 	}
 	return exitFailure
 }
 
-func usage(format string, args ...any) error { return fault.New(ingest.ErrUsage, format, args...) }
+func (e *Env) run(ctx context.Context, args []string) error {
+	command, err := e.program.parse(&e.globals, args)
+	if err != nil {
+		return err
+	}
+	if why := whyNoAt(command.Selected()); why != "" && e.At != "" {
+		return usage("--at does not apply: %s", why)
+	}
+	if err := e.readEnvironment(); err != nil {
+		return err
+	}
+	command.BindTo(ctx, (*context.Context)(nil))
+	return command.Run(e)
+}
+
+// putOffCollection lets the heap reach 16 MB before it is first collected. Starting up fills Go's usual 4 MB,
+// so every short command would otherwise pay for a collection.
+func putOffCollection() {
+	if os.Getenv("GOGC") == "" {
+		runtime.AddCleanup(new([64]byte), func(usual int) { debug.SetGCPercent(usual) }, debug.SetGCPercent(400))
+	}
+}
+
+func usage(format string, args ...any) error { return fault.New(fault.ErrUsage, format, args...) }
 
 // hinted is an error with lines of advice, which hold nothing of the user's unquoted.
 type hinted struct {
@@ -124,4 +140,10 @@ func (e *Env) report(err error) {
 // tell prints a "note" or a "warning".
 func (e *Env) tell(level, format string, args ...any) {
 	fmt.Fprintf(e.log, "%s: %s\n", level, export.Printable(fmt.Sprintf(format, args...)))
+}
+
+func (e *Env) warn(warnings []string) {
+	for _, warning := range warnings {
+		e.tell("warning", "%s", warning)
+	}
 }

@@ -3,14 +3,30 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/fault"
 	"github.com/tensorql/tensorql/internal/inside"
+	"github.com/tensorql/tensorql/internal/inspect"
 	"github.com/tensorql/tensorql/internal/objstore"
 	"github.com/tensorql/tensorql/internal/tensorstore"
 )
+
+// DatasetArgument is for the commands that take nothing else, where it is what people type first.
+type DatasetArgument struct {
+	Location string `arg:"" optional:"" name:"dataset" offer:"paths" help:"The same as -d."`
+}
+
+// AfterApply is called by kong, once all flags are set.
+func (a *DatasetArgument) AfterApply(g *globals) error {
+	if a.Location != "" && g.Dataset != "" {
+		return errors.New("the dataset is named twice, with -d and as an argument")
+	}
+	g.Dataset = cmp.Or(a.Location, g.Dataset)
+	return nil
+}
 
 // named returns the dataset that the user named, or "".
 func (e *Env) named() string { return cmp.Or(e.Dataset, os.Getenv("TQL_DATASET")) }
@@ -68,19 +84,11 @@ func (e *Env) withDataset(ctx context.Context, f func(*tensorql.Dataset) error) 
 	return f(d)
 }
 
-// refuseAt is for the commands that --at means nothing to. The tag "timeless" keeps it out of their help.
-func (e *Env) refuseAt(why string) error {
-	if e.At != "" {
-		return usage("--at does not apply: %s", why)
-	}
-	return nil
-}
-
 // versionOf reaches what the root package does not show.
 func versionOf(ctx context.Context, d *tensorql.Dataset, ref string) (*tensorstore.Version, error) {
-	v, err := d.Query(ctx, "SELECT * FROM dataset AT ?", ref)
+	v, err := inspect.At(ctx, d, ref)
 	if err != nil {
 		return nil, err
 	}
-	return inside.View(v).Versions[0], nil
+	return inside.View(v).Whole(), nil
 }

@@ -40,11 +40,10 @@ type demoReport struct {
 	command, table string
 }
 
+func (*Demo) whyNoAt() string { return "the demo has one version" }
+
 // Run implements the command.
 func (*Demo) Run(ctx context.Context, env *Env) (err error) {
-	if err := env.refuseAt("the demo has one version"); err != nil {
-		return err
-	}
 	r := demoReport{Dataset: cmp.Or(env.Dataset, "demo.tql"), Query: demoQuery, command: shellWord(ownName())}
 	if r.Created, err = ensureDemo(ctx, *env, r.Dataset); err != nil {
 		return err

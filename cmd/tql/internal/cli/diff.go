@@ -15,8 +15,8 @@ import (
 
 // Diff compares two versions.
 type Diff struct {
-	From string `arg:"" name:"a" help:"A branch, tag or commit."`
-	To   string `arg:"" name:"b" optional:"" help:"Another. Default: the current version."`
+	From string `arg:"" name:"a" offer:"branches,tags,HEAD" help:"A branch, tag or commit."`
+	To   string `arg:"" name:"b" optional:"" offer:"branches,tags,HEAD" help:"Another. Default: the current version."`
 	Rows bool   `help:"List each row that differs, with its position and id, in place of the summary."`
 }
 

@@ -12,8 +12,8 @@ import (
 type Export struct {
 	Text string `arg:"" name:"query" help:"The query whose result to write."`
 
-	Output       string `short:"o" required:"" placeholder:"TARGET" help:"The file or new folder, on disk or in S3, which appears only when it is complete."`
-	Format       string `short:"f" placeholder:"FORMAT" help:"dataset, csv, jsonl, arrow, parquet, npz, webdataset or imagefolder. Default: by the target's extension; .tql or none is a dataset."`
+	Output       string `short:"o" required:"" placeholder:"TARGET" offer:"paths" help:"The file or new folder, on disk or in S3, which appears only when it is complete."`
+	Format       string `short:"f" placeholder:"FORMAT" values:"dataset,csv,jsonl,arrow,parquet,npz,webdataset,imagefolder" help:"dataset, csv, jsonl, arrow, parquet, npz, webdataset or imagefolder. Default: by the target's extension; .tql or none is a dataset."`
 	Embed        bool   `help:"In a dataset, store the samples of linked tensors in place of their links."`
 	KeepFormulas bool   `help:"In CSV, put no ' before text that a spreadsheet would run as a formula."`
 	ShardSize    size   `placeholder:"SIZE" help:"The most that a WebDataset shard holds (default 256MiB)."`
@@ -64,19 +64,23 @@ func (c *Export) Run(ctx context.Context, env *Env) error {
 		o := output{env: env, path: c.Output, keepFormulas: c.KeepFormulas}
 		return o.open(ctx, f, func(write func(context.Context, *tensorql.View) error) error { return write(ctx, v) })
 	}
-	progress, erase := progressBar("exporting", false)
-	done, err := v.Export(ctx, c.Output, tensorql.ExportOptions{
-		Format: f.Name, KeepFormulas: c.KeepFormulas, ShardSize: int64(c.ShardSize), Message: c.Message, Embed: c.Embed, Progress: progress,
+	return env.export(ctx, began, v, c.Output, tensorql.ExportOptions{
+		Format: f.Name, KeepFormulas: c.KeepFormulas, ShardSize: int64(c.ShardSize), Message: c.Message, Embed: c.Embed,
 	})
+}
+
+// export writes a view to a file or a folder, and reports on it.
+func (e *Env) export(ctx context.Context, began time.Time, v *tensorql.View, target string, o tensorql.ExportOptions) error {
+	var erase func()
+	o.Progress, erase = progressBar("exporting", false)
+	done, err := v.Export(ctx, target, o)
 	if erase(); err != nil {
 		return err
 	}
-	for _, warning := range done.Warnings {
-		env.tell("warning", "%s", warning)
-	}
-	return env.show(exportReport{c.Output, done.Format, done.Rows, orEmpty(done.Warnings), time.Since(began).Seconds()})
+	e.warn(done.Warnings)
+	return e.show(exportReport{target, done.Format, done.Rows, orEmpty(done.Warnings), time.Since(began).Seconds()})
 }
 
 func (r exportReport) String() string {
-	return linef("Exported %s to %s (%s) in %s", export.Count(r.Rows, "row"), r.Target, r.Format, duration(r.Seconds))
+	return linef("Exported %s to %s (%s) in %s", export.Count(r.Rows, "row"), r.Target, r.Format, export.Seconds(r.Seconds))
 }

@@ -49,8 +49,8 @@ func (o output) open(ctx context.Context, f export.Format, use func(write func(c
 			warnings, err := f.Write(ctx, out, o.path, inside.View(v), export.Options{
 				CSVOptions: export.CSVOptions{KeepFormulas: o.keepFormulas, Terminal: out.isTerminal()},
 			})
-			for i := 0; err == nil && i < len(warnings); i++ {
-				o.env.tell("warning", "%s", warnings[i])
+			if err == nil {
+				o.env.warn(warnings)
 			}
 			return err
 		})

@@ -19,15 +19,15 @@ const shownSkips, shownCauses = 10, 5
 
 // Import makes a dataset of files, or adds them to one.
 type Import struct {
-	Sources []string `arg:"" name:"source" sep:"none" help:"Files, folders, quoted patterns, zip or tar archives, s3:// or https:// URLs, or - for standard input."`
+	Sources []string `arg:"" name:"source" sep:"none" offer:"paths" help:"Files, folders, quoted patterns, zip or tar archives, s3:// or https:// URLs, or - for standard input."`
 
-	Format       string   `placeholder:"FORMAT" help:"imagefolder, audiofolder, videofolder, coco, cifar, idx, npy, webdataset, parquet, arrow, csv, tsv or jsonl. Default: detect it."`
+	Format       string   `short:"f" placeholder:"FORMAT" values:"imagefolder,audiofolder,videofolder,coco,cifar,idx,npy,webdataset,parquet,arrow,csv,tsv,jsonl" help:"imagefolder, audiofolder, videofolder, coco, cifar, idx, npy, webdataset, parquet, arrow, csv, tsv or jsonl. Default: detect it."`
 	Append       bool     `help:"Add to the dataset if it exists."`
 	Link         bool     `help:"Leave media files where they are, and store links to them."`
 	Upright      bool     `help:"Turn images as their EXIF orientation says."`
 	ClassNames   []string `placeholder:"NAME" help:"The names of the labels 0, 1 and so on. Write \\, for a comma in a name."`
 	OnError      string   `enum:"fail,skip" default:"fail" placeholder:"fail|skip" help:"What to do about a file or row that cannot be read (default ${default})."`
-	Report       string   `placeholder:"FILE" help:"List all that is skipped in this file: CSV if it ends in .csv, else JSON Lines."`
+	Report       string   `placeholder:"FILE" offer:"paths" help:"List all that is skipped in this file: CSV if it ends in .csv, else JSON Lines."`
 	CommitEvery  spacing  `placeholder:"ROWS|TIME" help:"Commit as it goes, after at least so many rows, or a time such as 30s or 10m."`
 	Resume       bool     `help:"Continue an import of the same sources from its last commit."`
 	MaxExpansion int      `placeholder:"N" help:"The factor by which compressed data may grow (default 200)."`
@@ -55,27 +55,32 @@ func (s *spacing) UnmarshalText(text []byte) (err error) {
 
 // Help gives examples.
 func (*Import) Help() string {
-	return `Examples:
+	return `A new dataset must be named, with -d or TQL_DATASET. Examples:
 
-    tql import photos/ -d photos.tql
+    tql import photos/ -d new.tql
     tql import image.npy label.npy -d pets.tql --class-names cat,dog
-    tql import more-photos.zip -d photos.tql --append --on-error skip
-    tql import 's3://bucket/shard-{000..123}.tar' -d big.tql --commit-every 5m --resume`
+    tql import more-photos.zip -d new.tql --append --on-error skip
+    tql import 's3://bucket/shard-{000..009}.tar' -d big.tql --commit-every 5m --resume`
 }
 
 type importReport struct {
-	Dataset     string                `json:"dataset"`
-	Format      string                `json:"format"`
-	Rows        int64                 `json:"rows"`
-	TotalRows   int64                 `json:"total_rows"`
-	EarlierRows int64                 `json:"earlier_rows"`
-	Commits     int                   `json:"commits"`
-	Version     string                `json:"version"`
-	Ignored     int                   `json:"ignored"`
-	SkipCount   int64                 `json:"skip_count"`
-	Skipped     []tensorql.ImportSkip `json:"skipped"`
-	Warnings    []string              `json:"warnings"`
-	Seconds     float64               `json:"seconds"`
+	Dataset     string       `json:"dataset"`
+	Format      string       `json:"format"`
+	Rows        int64        `json:"rows"`
+	TotalRows   int64        `json:"total_rows"`
+	EarlierRows int64        `json:"earlier_rows"`
+	Commits     int          `json:"commits"`
+	Version     string       `json:"version"`
+	Ignored     int          `json:"ignored"`
+	SkipCount   int64        `json:"skip_count"`
+	Skipped     []skipReport `json:"skipped"`
+	Warnings    []string     `json:"warnings"`
+	Seconds     float64      `json:"seconds"`
+}
+
+type skipReport struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
 }
 
 func (c *Import) options(env *Env) (o tensorql.ImportOptions, err error) {
@@ -113,13 +118,15 @@ func (c *Import) Run(ctx context.Context, env *Env) error {
 	case err != nil:
 		return err
 	}
-	for _, warning := range done.Warnings {
-		env.tell("warning", "%s", warning)
-	}
+	env.warn(done.Warnings)
 	c.tellSkips(env, done)
+	skipped := []skipReport{}
+	for _, skip := range done.Skipped {
+		skipped = append(skipped, skipReport{skip.Path, skip.Reason})
+	}
 	return env.show(importReport{
 		Dataset: objstore.Redact(location), Format: done.Format, Rows: done.Rows, TotalRows: done.TotalRows, EarlierRows: done.EarlierRows,
-		Commits: done.Commits, Version: done.Version, Ignored: done.Ignored, SkipCount: done.SkipCount, Skipped: orEmpty(done.Skipped),
+		Commits: done.Commits, Version: done.Version, Ignored: done.Ignored, SkipCount: done.SkipCount, Skipped: skipped,
 		Warnings: orEmpty(done.Warnings), Seconds: time.Since(began).Seconds(),
 	})
 }
@@ -147,9 +154,9 @@ func (c *Import) tellSkips(env *Env, done tensorql.ImportResult) {
 func (r importReport) String() string {
 	dataset := export.Printable(r.Dataset)
 	if r.Commits == 0 {
-		return fmt.Sprintf("the import into %s had already finished, with %s; nothing was added\n", dataset, export.Count(r.EarlierRows, "row"))
+		return fmt.Sprintf("The import into %s had already finished, with %s; nothing was added\n", dataset, export.Count(r.EarlierRows, "row"))
 	}
-	s := fmt.Sprintf("imported %s (%s) into %s in %s", export.Count(r.Rows, "row"), r.Format, dataset, duration(r.Seconds))
+	s := fmt.Sprintf("Imported %s (%s) into %s in %s", export.Count(r.Rows, "row"), r.Format, dataset, export.Seconds(r.Seconds))
 	if r.EarlierRows > 0 {
 		s += fmt.Sprintf(", resuming after %d", r.EarlierRows)
 	}
@@ -157,10 +164,10 @@ func (r importReport) String() string {
 		s += fmt.Sprintf("; it now has %d", r.TotalRows)
 	}
 	if r.SkipCount > 0 {
-		s += fmt.Sprintf("\nskipped %d that could not be read", r.SkipCount)
+		s += fmt.Sprintf("\nSkipped %d that could not be read", r.SkipCount)
 	}
 	if r.Ignored > 0 {
-		s += fmt.Sprintf("\nignored %s (hidden, empty or not in this format)", export.Count(r.Ignored, "other file"))
+		s += fmt.Sprintf("\nIgnored %s (hidden, empty or not in this format)", export.Count(r.Ignored, "other file"))
 	}
 	return s + "\n"
 }

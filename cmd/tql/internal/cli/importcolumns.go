@@ -10,9 +10,9 @@ import (
 type ColumnFlags struct {
 	Label      []string `placeholder:"COLUMN" sep:"none" help:"Make a class label of a column of text or integers. Repeat it for more."`
 	Image      []string `placeholder:"COLUMN" sep:"none" help:"Make images of a column of paths, URLs or image files. Repeat it for more."`
-	ImageRoot  string   `placeholder:"DIR" help:"Where relative paths start. Default: the table's folder."`
+	ImageRoot  string   `placeholder:"DIR" offer:"paths" help:"Where relative paths start. Default: the table's folder."`
 	Resize     int      `placeholder:"N" help:"Scale the images of --image to N pixels."`
-	ResizeMode string   `placeholder:"MODE" help:"shorter (the default) or longer: shrink that side to N. crop or pad: make every image N x N."`
+	ResizeMode string   `placeholder:"MODE" values:"shorter,longer,crop,pad" help:"shorter (the default) or longer: shrink that side to N. crop or pad: make every image N x N."`
 	Quality    int      `placeholder:"N" help:"Of resized JPEGs, from 1 to 100 (default 95)."`
 	MaxPixels  int64    `placeholder:"N" help:"Refuse larger images (default 64000000 for a download or a resize)."`
 

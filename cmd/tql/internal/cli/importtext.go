@@ -10,8 +10,8 @@ import (
 type TextFlags struct {
 	Delimiter  string   `placeholder:"CHAR" help:"What lies between cells: a character, tab or space. Default: detect it."`
 	Encoding   string   `placeholder:"NAME" help:"The encoding of files without a byte-order mark, such as windows-1252. Default: UTF-8."`
-	Decimal    string   `placeholder:"point|comma" help:"The decimal mark, where 1,234 could be read two ways."`
-	DateOrder  string   `placeholder:"dmy|mdy|ymd" help:"The order of day, month and year, where 01/02/2024 could be read two ways."`
+	Decimal    string   `placeholder:"point|comma" values:"point,comma" help:"The decimal mark, where 1,234 could be read two ways."`
+	DateOrder  string   `placeholder:"dmy|mdy|ymd" values:"dmy,mdy,ymd" help:"The order of day, month and year, where 01/02/2024 could be read two ways."`
 	SkipRows   int      `placeholder:"N" help:"Pass over the first N lines of each file."`
 	Header     bool     `help:"The first row names the columns, whatever it looks like."`
 	NoHeader   bool     `help:"The first row is data."`

@@ -18,13 +18,13 @@ import (
 const maxClasses = 20
 
 // Info describes a dataset.
-type Info struct{}
+type Info struct{ DatasetArgument }
 
-// Help gives an example.
+// Help gives examples.
 func (*Info) Help() string {
 	return `Examples:
 
-    tql info -d photos.tql --json
+    tql info photos.tql --json
     tql info --at v1`
 }
 
@@ -34,19 +34,19 @@ func (*Info) Run(ctx context.Context, env *Env) error {
 }
 
 type infoReport struct {
-	Dataset     string           `json:"dataset"`
-	Rows        int64            `json:"rows"`
-	Bytes       int64            `json:"bytes"`
-	Version     string           `json:"version"`
-	Time        time.Time        `json:"time"`
-	Message     string           `json:"message"`
-	Branch      string           `json:"branch"`
-	DeletedRows int64            `json:"deleted_rows"`
-	Branches    int              `json:"branches"`
-	Tags        int              `json:"tags"`
-	Views       int              `json:"views"`
-	Origin      *tensorql.Origin `json:"origin,omitempty"`
-	Tensors     []tensorInfo     `json:"tensors"`
+	Dataset     string        `json:"dataset"`
+	Rows        int64         `json:"rows"`
+	Bytes       int64         `json:"bytes"`
+	Version     string        `json:"version"`
+	Time        time.Time     `json:"time"`
+	Message     string        `json:"message"`
+	Branch      string        `json:"branch"`
+	DeletedRows int64         `json:"deleted_rows"`
+	Branches    []string      `json:"branches"`
+	Tags        []string      `json:"tags"`
+	Views       []string      `json:"views"`
+	Origin      *originReport `json:"origin"`
+	Tensors     []tensorInfo  `json:"tensors"`
 }
 
 type tensorInfo struct {
@@ -54,8 +54,8 @@ type tensorInfo struct {
 	Kind      string   `json:"kind"`
 	DType     string   `json:"dtype"`
 	Encoded   bool     `json:"encoded"`
-	Upright   bool     `json:"upright,omitempty"`
-	Linked    bool     `json:"linked,omitempty"`
+	Upright   bool     `json:"upright"`
+	Linked    bool     `json:"linked"`
 	Rank      int      `json:"rank"`
 	MinShape  []int    `json:"min_shape"` // nil if no row has a sample
 	MaxShape  []int    `json:"max_shape"`
@@ -74,15 +74,18 @@ func describe(ctx context.Context, env *Env, d *tensorql.Dataset) error {
 		Dataset: d.Location(), Rows: v.Rows(), Version: v.ID(), Time: v.Time().UTC(), Message: v.Message(),
 		Branch: d.Branch(), DeletedRows: v.StoredRows() - v.Rows(),
 	}
-	if r.Origin, err = d.Origin(); err != nil {
+	if r.Origin, err = originOf(d); err != nil {
 		return err
 	}
-	for kind, count := range map[tensorstore.NameKind]*int{tensorstore.BranchName: &r.Branches, tensorstore.TagName: &r.Tags, tensorstore.ViewName: &r.Views} {
+	for kind, list := range map[tensorstore.NameKind]*[]string{tensorstore.BranchName: &r.Branches, tensorstore.TagName: &r.Tags, tensorstore.ViewName: &r.Views} {
 		names, err := v.Dataset().Names(ctx, kind)
 		if err != nil {
 			return err
 		}
-		*count = len(names)
+		*list = []string{}
+		for _, n := range names {
+			*list = append(*list, n.Name)
+		}
 	}
 	for _, c := range v.Columns() {
 		t := tensorInfo{
@@ -118,9 +121,9 @@ func (r infoReport) String() string {
 	line("branch", "%s", cmp.Or(r.Branch, "none (read-only)"))
 	line("version", "%s (%s)", r.Version, r.Time.Format(time.RFC3339))
 	line("message", "%s", r.Message)
-	line("names", "%s, %s, %s", export.Count(r.Branches, "branch"), export.Count(r.Tags, "tag"), export.Count(r.Views, "saved view"))
+	line("names", "%s, %s, %s", export.Count(len(r.Branches), "branch"), export.Count(len(r.Tags), "tag"), export.Count(len(r.Views), "saved view"))
 	if r.Origin != nil {
-		describeOrigin(r.Origin, line)
+		r.Origin.describe(line)
 	}
 	header := []export.GridColumn{{Name: "tensor"}, {Name: "kind"}, {Name: "dtype"}, {Name: "shape"}, {Name: "NULLs", Right: true}, {Name: "size", Right: true}}
 	b.WriteString("\n" + grid(r.Tensors, header, func(t tensorInfo) []string {
@@ -132,25 +135,6 @@ func (r infoReport) String() string {
 		}
 	}
 	return b.String()
-}
-
-func describeOrigin(o *tensorql.Origin, line func(name, format string, args ...any)) {
-	for _, s := range o.Sources {
-		line("origin", "%s at %s", s.Location, cmp.Or(s.Commit, "an uncommitted state"))
-	}
-	for _, q := range o.Queries {
-		if q.View != "" {
-			line("view", "%s, as %s", q.View, q.Text)
-		} else {
-			line("query", "%s", q.Text)
-		}
-		if len(q.Params) > 0 {
-			line("params", "%s", strings.Join(q.Params, ", "))
-		}
-		if q.Seed != nil {
-			line("seed", "%d", *q.Seed)
-		}
-	}
 }
 
 func (t tensorInfo) kind() string {

@@ -10,7 +10,6 @@ import (
 	"github.com/tensorql/tensorql"
 	"github.com/tensorql/tensorql/internal/export"
 	"github.com/tensorql/tensorql/internal/fault"
-	"github.com/tensorql/tensorql/internal/ingest"
 	"github.com/tensorql/tensorql/loader"
 )
 
@@ -20,7 +19,7 @@ type Load struct {
 
 	BatchSize int      `default:"64" placeholder:"N" help:"Rows in a batch (default ${default})."`
 	Shuffle   bool     `help:"Give each epoch an order of its own, which follows from --seed (default 0)."`
-	Window    window   `placeholder:"SIZE|all" help:"How much stored data is mixed at a time (default 1GiB)."`
+	Window    window   `placeholder:"SIZE|all" values:"all" help:"How much stored data is mixed at a time (default 1GiB)."`
 	Lanes     int      `placeholder:"N" help:"How many runs of blocks a view larger than the window is read in (default 192)."`
 	Epochs    int      `default:"1" placeholder:"N" help:"Passes over the view (default ${default})."`
 	Rank      int      `placeholder:"R" help:"This process's place, from 0, among those that share each epoch."`
@@ -28,7 +27,7 @@ type Load struct {
 	DropLast  bool     `help:"Leave out the end of an epoch that does not fill a batch on every rank."`
 	StartRow  int64    `placeholder:"N" help:"Resume the first epoch after this many rows, consumed by all ranks together."`
 	Transform []string `sep:"none" placeholder:"[COLUMN=]SPEC" help:"Steps to apply to images, such as random_resized_crop(224),flip. Repeat it to give columns their own."`
-	DType     string   `name:"dtype" placeholder:"TYPE" help:"The type of transformed images: uint8, float32 or float16."`
+	DType     string   `name:"dtype" placeholder:"TYPE" values:"uint8,float32,float16" help:"The type of transformed images: uint8, float32 or float16."`
 	Pad       bool     `help:"Pad ragged columns with zeros, to the greatest shape in the batch."`
 	OnDamage  string   `enum:"fail,substitute" default:"fail" placeholder:"fail|substitute" help:"Stop at a damaged sample, or put another row in its place (default ${default})."`
 	ReadAhead size     `placeholder:"SIZE" help:"Memory for fetching remote samples early, beyond the window (default 256MiB)."`
@@ -42,7 +41,7 @@ func (*Load) Help() string {
 	return `Examples:
 
     tql load "SELECT * WHERE label = 3" --shuffle --epochs 3
-    tql load "SELECT image" --transform "random_resized_crop(224),flip,normalize,chw" --json
+    tql load "SELECT image" --transform "random_crop(28,pad=2),flip,normalize(mean=0.5,std=0.5)" --json
     tql load "SELECT label" --shuffle --rank 1 --world-size 4 --print-rows`
 }
 
@@ -64,9 +63,7 @@ func (c *Load) Run(ctx context.Context, env *Env) error {
 	if err != nil {
 		return err
 	}
-	for _, warning := range l.Warnings() {
-		env.tell("warning", "%s", warning)
-	}
+	env.warn(l.Warnings())
 	var line []byte
 	for epoch := range c.Epochs {
 		r, err := runEpoch(ctx, l, epoch, func(b *loader.Batch) (err error) {
@@ -110,7 +107,7 @@ func asUsage(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fault.Mark(ingest.ErrUsage, err)
+	return fault.Mark(fault.ErrUsage, err)
 }
 
 func (c *Load) options() (loader.Options, error) {
@@ -203,8 +200,8 @@ func runEpoch(ctx context.Context, l *loader.Loader, epoch int, use func(*loader
 
 func (r epochReport) String() string {
 	text := fmt.Sprintf("epoch %d: %s in %s, %s (%.0f rows/s); first batch after %s; read %s in %s",
-		r.Epoch, export.Count(r.Rows, "row"), export.Count(r.Batches, "batch"), duration(r.Seconds), float64(r.Rows)/max(r.Seconds, 1e-9),
-		duration(r.FirstBatchSeconds), export.Size(r.BytesRead), export.Count(r.Requests, "request"))
+		r.Epoch, export.Count(r.Rows, "row"), export.Count(r.Batches, "batch"), export.Seconds(r.Seconds), float64(r.Rows)/max(r.Seconds, 1e-9),
+		export.Seconds(r.FirstBatchSeconds), export.Size(r.BytesRead), export.Count(r.Requests, "request"))
 	if r.Retries > 0 {
 		text += fmt.Sprintf(" (%d retried)", r.Retries)
 	}
@@ -215,7 +212,7 @@ func (r epochReport) String() string {
 		text += "; " + export.Count(r.MemoryHits, "hit") + " in memory"
 	}
 	if r.WaitSeconds > 0 {
-		text += "; waited " + duration(r.WaitSeconds) + " for storage"
+		text += "; waited " + export.Seconds(r.WaitSeconds) + " for storage"
 	}
 	if r.Substituted > 0 {
 		text += "; substituted " + export.Count(r.Substituted, "damaged row")

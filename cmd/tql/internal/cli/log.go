@@ -24,7 +24,7 @@ func (*Log) Help() string {
 }
 
 type commitReport struct {
-	Commit   string    `json:"commit"`
+	Version  string    `json:"version"`
 	Parents  []string  `json:"parents"`
 	Time     time.Time `json:"time"`
 	Rows     int64     `json:"rows"`
@@ -58,7 +58,7 @@ func (c *Log) Run(ctx context.Context, env *Env) error {
 				namesOf(branches, commit.ID), namesOf(tags, commit.ID), commit.Expired,
 			})
 		}
-		header := []export.GridColumn{{Name: "commit"}, {Name: "time (UTC)"}, {Name: "rows", Right: true}, {Name: "names"}, {Name: "message"}}
+		header := []export.GridColumn{{Name: "version"}, {Name: "time (UTC)"}, {Name: "rows", Right: true}, {Name: "names"}, {Name: "message"}}
 		return showList(env, commits, header, commitReport.cells)
 	})
 }
@@ -81,5 +81,5 @@ func (r commitReport) cells() []string {
 	if r.Expired {
 		names = append(names, "(expired)")
 	}
-	return []string{short(r.Commit), r.Time.Format(time.DateTime), strconv.FormatInt(r.Rows, 10), strings.Join(names, ", "), r.Message}
+	return []string{short(r.Version), r.Time.Format(time.DateTime), strconv.FormatInt(r.Rows, 10), strings.Join(names, ", "), r.Message}
 }

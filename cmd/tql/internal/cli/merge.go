@@ -16,7 +16,7 @@ type MessageFlag struct {
 
 // Merge brings another line of history into a branch.
 type Merge struct {
-	Ref    string `arg:"" help:"The branch, tag or commit to bring in."`
+	Ref    string `arg:"" offer:"branches,tags" help:"The branch, tag or commit to bring in."`
 	Ours   bool   `xor:"side" help:"Settle conflicts for the branch that is merged into."`
 	Theirs bool   `xor:"side" help:"Settle conflicts for the ref."`
 	MessageFlag
@@ -118,7 +118,7 @@ func (r mergeReport) String() string {
 
 // Revert goes back to an earlier version.
 type Revert struct {
-	Ref string `arg:"" help:"The branch, tag or commit whose contents to go back to."`
+	Ref string `arg:"" offer:"branches,tags,HEAD" help:"The branch, tag or commit whose contents to go back to."`
 	MessageFlag
 }
 
@@ -126,7 +126,7 @@ type Revert struct {
 func (*Revert) Help() string {
 	return `It makes a new commit with the ref's rows and tensors, and the commits since stay in the log. Examples:
 
-    tql revert HEAD~1      undo the last commit
+    tql revert HEAD~1      # undo the last commit
     tql revert v1`
 }
 

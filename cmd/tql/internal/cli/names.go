@@ -8,47 +8,52 @@ import (
 	"github.com/tensorql/tensorql/internal/export"
 )
 
-// NameFlags are what branch and tag take.
-type NameFlags struct {
-	Name   *string `arg:"" optional:"" help:"Without one, all are listed."`
-	Delete bool    `help:"Remove the name. Its versions stay until gc finds them unused."`
+// DeleteFlag is a flag of branch and tag.
+type DeleteFlag struct {
+	Delete bool `help:"Remove the name. Its versions stay until gc finds them unused."`
 }
 
 // Branch lists, makes and removes branches.
-type Branch struct{ NameFlags }
+type Branch struct {
+	Name *string `arg:"" optional:"" offer:"branches" help:"Without one, all are listed."`
+	DeleteFlag
+}
 
 // Help gives examples.
 func (*Branch) Help() string {
 	return `A branch starts at --at, or else at main. Commands work on it when given --at NAME. Examples:
 
-    tql branch relabel
-    tql --at relabel "UPDATE SET label = 'Shirt' WHERE label = 'Coat'"
-    tql branch --delete relabel`
+    tql branch shirts
+    tql --at shirts "UPDATE SET label = 'Shirt' WHERE label = 'Coat'"
+    tql branch --delete shirts`
 }
 
 // Run implements the command.
 func (c *Branch) Run(ctx context.Context, env *Env) error {
 	return env.withDataset(ctx, func(d *tensorql.Dataset) error {
-		return c.run(ctx, env, d, nameKind{"branch", d.Branches, d.CreateBranch, d.DeleteBranch})
+		return c.run(ctx, env, d, c.Name, nameKind{"branch", d.Branches, d.CreateBranch, d.DeleteBranch})
 	})
 }
 
 // Tag lists, makes and removes tags.
-type Tag struct{ NameFlags }
+type Tag struct {
+	Name *string `arg:"" optional:"" offer:"tags" help:"Without one, all are listed."`
+	DeleteFlag
+}
 
 // Help gives examples.
 func (*Tag) Help() string {
 	return `A tag names the version at --at, or else the newest of main, and keeps it from gc. Examples:
 
-    tql tag v1
+    tql tag v3
     tql tag before-cleaning --at main~3
-    tql "SELECT COUNT(*)" --at v1`
+    tql "SELECT COUNT(*)" --at v3`
 }
 
 // Run implements the command.
 func (c *Tag) Run(ctx context.Context, env *Env) error {
 	return env.withDataset(ctx, func(d *tensorql.Dataset) error {
-		return c.run(ctx, env, d, nameKind{"tag", d.Tags, d.CreateTag, d.DeleteTag})
+		return c.run(ctx, env, d, c.Name, nameKind{"tag", d.Tags, d.CreateTag, d.DeleteTag})
 	})
 }
 
@@ -61,7 +66,7 @@ type nameKind struct {
 
 type nameReport struct {
 	Name    string `json:"name"`
-	Commit  string `json:"commit"`
+	Version string `json:"version"`
 	Deleted bool   `json:"deleted,omitempty"`
 
 	noun string
@@ -69,20 +74,20 @@ type nameReport struct {
 
 func (r nameReport) String() string {
 	if r.Deleted {
-		return linef("Deleted %s %s, which was at %s", r.noun, r.Name, short(r.Commit))
+		return linef("Deleted %s %s, which was at %s", r.noun, r.Name, short(r.Version))
 	}
-	return linef("Created %s %s at %s", r.noun, r.Name, short(r.Commit))
+	return linef("Created %s %s at %s", r.noun, r.Name, short(r.Version))
 }
 
-func (f *NameFlags) run(ctx context.Context, env *Env, d *tensorql.Dataset, kind nameKind) error {
+func (f DeleteFlag) run(ctx context.Context, env *Env, d *tensorql.Dataset, name *string, kind nameKind) error {
 	switch {
-	case f.Name == nil && f.Delete:
+	case name == nil && f.Delete:
 		return usage("name the %s to delete", kind.noun)
-	case f.Name != nil && !f.Delete:
-		if err := kind.create(ctx, *f.Name, ""); err != nil {
+	case name != nil && !f.Delete:
+		if err := kind.create(ctx, *name, ""); err != nil {
 			return err
 		}
-		return env.show(nameReport{Name: *f.Name, Commit: d.Version(), noun: kind.noun})
+		return env.show(nameReport{Name: *name, Version: d.Version(), noun: kind.noun})
 	}
 	names, err := kind.list(ctx)
 	if err != nil {
@@ -90,16 +95,16 @@ func (f *NameFlags) run(ctx context.Context, env *Env, d *tensorql.Dataset, kind
 	}
 	var reports []nameReport
 	for _, n := range names {
-		reports = append(reports, nameReport{Name: n.Name, Commit: n.Commit})
+		reports = append(reports, nameReport{Name: n.Name, Version: n.Commit})
 	}
-	if f.Name == nil {
-		return showList(env, reports, []export.GridColumn{{Name: kind.noun}, {Name: "commit"}}, func(r nameReport) []string {
-			return []string{r.Name, short(r.Commit)}
+	if name == nil {
+		return showList(env, reports, []export.GridColumn{{Name: kind.noun}, {Name: "version"}}, func(r nameReport) []string {
+			return []string{r.Name, short(r.Version)}
 		})
 	}
-	r := nameReport{Name: *f.Name, Deleted: true, noun: kind.noun}
+	r := nameReport{Name: *name, Deleted: true, noun: kind.noun}
 	if i := slices.IndexFunc(names, func(n tensorql.Ref) bool { return n.Name == r.Name }); i >= 0 {
-		r.Commit = names[i].Commit
+		r.Version = names[i].Commit
 	}
 	if err := kind.remove(ctx, r.Name); err != nil {
 		return err

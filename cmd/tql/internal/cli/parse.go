@@ -1,8 +1,8 @@
 package cli
 
 import (
+	"cmp"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -12,52 +12,58 @@ import (
 	"github.com/tensorql/tensorql/internal/suggest"
 )
 
-// ExactStrings keeps the bytes of arguments, where kong would replace those that are not UTF-8, as in old file names.
-func ExactStrings() kong.Option {
-	return kong.KindMapper(reflect.String, kong.MapperFunc(func(ctx *kong.DecodeContext, target reflect.Value) error {
-		token, err := ctx.Scan.PopValue("string")
-		target.SetString(token.String())
-		return err
-	}))
+// parse is kong's, except that a mistyped command is not taken for a query.
+func (p Program) parse(g *globals, args []string) (*kong.Context, error) {
+	named := func(name string) []Command {
+		return slices.DeleteFunc(slices.Clone(p.Commands), func(c Command) bool { return c.Name != name })
+	}
+	word, at := firstWord(p.parser(g, nil).Model.Flags, args)
+	commands := named(word)
+	known := len(commands) > 0
+	switch {
+	case known:
+	case word == "--version":
+		args, commands = []string{"version"}, named("version")
+	case word == "help":
+		args, commands = append(slices.Delete(slices.Clone(args), at, at+1), "--help"), p.Commands
+	case strings.HasPrefix(word, "-"):
+		commands = p.Commands
+	case isMistypedCommand(word):
+		return nil, p.unknownCommand(word)
+	default:
+		commands = named(defaultCommand)
+	}
+	command, err := p.parser(g, commands).Parse(shieldComments(args))
+	if err != nil {
+		return nil, hinted{usage("%w", err), []string{hintFor(err, word, known)}}
+	}
+	return command, nil
 }
 
-// parse is kong's, except that a mistyped command is not taken for a query.
-func parse(parser *kong.Kong, args []string) (*kong.Context, error) {
+func (p Program) unknownCommand(word string) error {
 	var names []string
-	for _, c := range parser.Model.Children {
+	for _, c := range p.Commands {
 		if !c.Hidden {
 			names = append(names, c.Name)
 		}
 	}
-	word, at := firstWord(parser.Model.Flags, args)
-	known := slices.ContainsFunc(parser.Model.Children, func(c *kong.Node) bool { return c.Name == word })
-	switch {
-	case word == "help":
-		args = append(slices.Delete(slices.Clone(args), at, at+1), "--help")
-	case word == "--version":
-		args = []string{"version"}
-	case !known && isMistypedCommand(word):
-		if _, err := os.Stat(word); objstore.IsRemote(word) || err == nil && suggest.Near(word, names) == "" {
-			return nil, usage("%q is not a command or a query; name a dataset with -d, and pipe in a script with <", objstore.Redact(word))
-		}
-		hint := suggest.Near(word, names)
-		if hint == "" {
-			hint = "the commands are " + strings.Join(names, ", ") + ", and a query goes in quotes"
-		}
-		return nil, usage("unknown command %q; %s", word, hint)
+	hint := suggest.Near(word, names)
+	if _, err := os.Stat(word); objstore.IsRemote(word) || err == nil && hint == "" {
+		return usage("%q is not a command or a query; name a dataset with -d, and pipe in a script with <", objstore.Redact(word))
 	}
-	command, err := parser.Parse(shieldComments(args))
-	if err == nil {
-		return command, nil
-	}
+	return usage("unknown command %q; %s", word, cmp.Or(hint, "the commands are "+strings.Join(names, ", ")+", and a query goes in quotes"))
+}
+
+// hintFor advises on a call that kong refused, by its first word and whether that is a command.
+func hintFor(err error, word string, known bool) string {
 	hint := "tql query --help lists the flags"
 	if known {
 		hint = "tql " + word + " --help lists the flags"
 	}
 	if strings.HasPrefix(err.Error(), "unexpected argument") {
 		switch {
-		case slices.Contains([]string{"info", "demo", "verify", "compact", "gc"}, word):
-			hint = "name the dataset with -d, as in: tql " + word + " -d my.tql"
+		case word == "demo":
+			hint = "name the dataset with -d, as in: tql demo -d my.tql"
 		case word == "log":
 			hint = "name the dataset with -d and the version with --at, as in: tql log -d my.tql --at main"
 		case word == "branch" || word == "tag":
@@ -70,7 +76,7 @@ func parse(parser *kong.Kong, args []string) (*kong.Context, error) {
 			hint = `put the whole query in quotes, as in: tql "SELECT * WHERE label = 3"`
 		}
 	}
-	return nil, hinted{usage("%w", err), []string{hint}}
+	return hint
 }
 
 // shieldComments puts a blank before a query that starts with a -- comment, which would be taken for a flag.
@@ -94,25 +100,25 @@ func shieldComments(args []string) []string {
 func firstWord(globals []*kong.Flag, args []string) (string, int) {
 	for i := 0; i < len(args); i++ {
 		name, _, valued := strings.Cut(args[i], "=")
-		at := slices.IndexFunc(globals, func(f *kong.Flag) bool { return name == "--"+f.Name || name == "-"+string(f.Short) })
-		if at < 0 || globals[at].Name == "help" {
+		f := flagNamed(globals, name)
+		if f == nil || f.Name == "help" {
 			return args[i], i
 		}
-		if !valued && !globals[at].IsBool() {
+		if !valued && !f.IsBool() {
 			i++
 		}
 	}
 	return "", 0
 }
 
-// Help is kong's, without --at for the commands that refuse it.
-func Help(options kong.HelpOptions, ctx *kong.Context) error {
-	if command := ctx.Selected(); command != nil && command.Tag.Has("timeless") {
-		for _, f := range ctx.Model.Flags {
-			f.Hidden = f.Hidden || f.Name == "at"
+// flagNamed finds a flag by its long or short spelling, or returns nil.
+func flagNamed(flags []*kong.Flag, name string) *kong.Flag {
+	for _, f := range flags {
+		if name == "--"+f.Name || name == "-"+string(f.Short) {
+			return f
 		}
 	}
-	return kong.DefaultHelpPrinter(options, ctx)
+	return nil
 }
 
 // isMistypedCommand reports whether an argument is a lone word that starts no statement.

@@ -12,8 +12,8 @@ import (
 type Query struct {
 	Text *string `arg:"" optional:"" name:"query" help:"Without one, statements separated by ; are read from standard input."`
 
-	Format       string `short:"f" placeholder:"FORMAT" help:"table, csv, jsonl, arrow, parquet, npz or webdataset. Default: by the extension of -o, else table."`
-	Output       string `short:"o" placeholder:"FILE" help:"Write to a file, which appears only when it is complete."`
+	Format       string `short:"f" placeholder:"FORMAT" values:"table,csv,jsonl,arrow,parquet,npz,webdataset" help:"table, csv, jsonl, arrow, parquet, npz or webdataset. Default: by the extension of -o, else table."`
+	Output       string `short:"o" placeholder:"FILE" offer:"paths" help:"Write to a file, which appears only when it is complete."`
 	MaxRows      uint32 `default:"40" placeholder:"N" help:"The most rows that a table shows (default ${default})."`
 	KeepFormulas bool   `help:"In CSV, put no ' before text that a spreadsheet would run as a formula."`
 	MessageFlag

@@ -85,10 +85,3 @@ func progressBar(doing string, bytes bool) (update func(done, total int64), eras
 		}
 	}
 }
-
-func duration(seconds float64) string {
-	if seconds < 1 {
-		return fmt.Sprintf("%.1f ms", seconds*1000)
-	}
-	return fmt.Sprintf("%.2f s", seconds)
-}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"os"
 	"os/signal"
@@ -11,7 +10,6 @@ import (
 	"time"
 
 	"github.com/tensorql/tensorql/flight"
-	"github.com/tensorql/tensorql/internal/serving"
 )
 
 // drain is how long calls in progress have to finish at shutdown. It is within the 10 s that Docker allows.
@@ -59,10 +57,8 @@ func (c *Serve) Run(ctx context.Context, env *Env) error {
 	if err != nil {
 		return err
 	}
-	listener, err := s.guard.Listen(ctx, c.Listen)
-	if errors.Is(err, serving.ErrExposed) {
-		return usage("%w", err)
-	} else if err != nil {
+	listener, err := s.listen(ctx, c.Listen)
+	if err != nil {
 		return err
 	}
 	signals := make(chan os.Signal, 2)

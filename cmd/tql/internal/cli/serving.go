@@ -3,8 +3,10 @@ package cli
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"os"
 	"path"
 	"path/filepath"
@@ -18,14 +20,14 @@ import (
 
 // ServingFlags are the flags of the commands that answer over the network.
 type ServingFlags struct {
-	Datasets []string `arg:"" optional:"" sep:"none" name:"dataset" help:"The datasets to serve, each a PATH or NAME=PATH. Default: as for -d."`
+	Datasets []string `arg:"" optional:"" sep:"none" name:"dataset" offer:"paths" help:"The datasets to serve, each a PATH or NAME=PATH. Default: as for -d."`
 
-	TokenFile  string        `placeholder:"FILE" help:"A file with the token that clients must send (or the token itself in TQL_TOKEN)."`
-	TLSCert    string        `name:"tls-cert" placeholder:"FILE" help:"The server's certificate, in PEM."`
-	TLSKey     string        `name:"tls-key" placeholder:"FILE" help:"Its private key."`
+	TokenFile  string        `placeholder:"FILE" offer:"paths" help:"A file with the token that clients must send (or the token itself in TQL_TOKEN)."`
+	TLSCert    string        `name:"tls-cert" placeholder:"FILE" offer:"paths" help:"The server's certificate, in PEM."`
+	TLSKey     string        `name:"tls-key" placeholder:"FILE" offer:"paths" help:"Its private key."`
 	Insecure   bool          `help:"Listen beyond loopback without both a token and TLS."`
 	Writable   bool          `help:"Allow edits and saving views."`
-	Timeout    time.Duration `placeholder:"DURATION" help:"The time limit of a query (default 5m)."`
+	Timeout    time.Duration `placeholder:"TIME" help:"The time limit of a query (default 5m)."`
 	Memory     size          `placeholder:"SIZE" help:"The memory budget of a query (default 1GiB)."`
 	MaxQueries uint16        `placeholder:"N" help:"How many queries run at once; others wait (default twice the cores)."`
 }
@@ -102,6 +104,15 @@ func nameFor(location string) string {
 		return stem
 	}
 	return base
+}
+
+// listen binds an address, unless that would expose the data.
+func (s *served) listen(ctx context.Context, address string) (net.Listener, error) {
+	listener, err := s.guard.Listen(ctx, address)
+	if errors.Is(err, serving.ErrExposed) {
+		return nil, usage("%w", err)
+	}
+	return listener, err
 }
 
 func (f *ServingFlags) guard() (serving.Guard, error) {

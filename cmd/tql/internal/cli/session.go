@@ -79,9 +79,7 @@ func (s *session) queryWith(ctx context.Context, text string, views map[string]*
 		return nil, err
 	}
 	s.latest = v
-	for _, warning := range v.Warnings() {
-		s.env.tell("warning", "%s", warning)
-	}
+	s.env.warn(v.Warnings())
 	if c := inside.View(v); c.SeedUsed && c.SeedDrawn {
 		s.env.tell("note", "the seed was drawn; --seed %d gives this result again", c.Seed)
 	}

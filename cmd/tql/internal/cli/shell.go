@@ -99,16 +99,7 @@ func (h *shellHost) Export(ctx context.Context, v *tensorql.View, target, format
 	if _, err := export.Choose(export.Formats(), format, target); err != nil && format == "" {
 		return usage("no format has the extension of %q; name a format after it, such as csv or parquet", objstore.Redact(target))
 	}
-	began := time.Now()
-	progress, erase := progressBar("exporting", false)
-	done, err := v.Export(ctx, target, tensorql.ExportOptions{Format: format, KeepFormulas: h.keepFormulas, Progress: progress})
-	if erase(); err != nil {
-		return err
-	}
-	for _, warning := range done.Warnings {
-		h.env.tell("warning", "%s", warning)
-	}
-	return h.env.show(exportReport{target, done.Format, done.Rows, orEmpty(done.Warnings), time.Since(began).Seconds()})
+	return h.env.export(ctx, time.Now(), v, target, tensorql.ExportOptions{Format: format, KeepFormulas: h.keepFormulas})
 }
 
 func (h *shellHost) WriteFile(ctx context.Context, path string, write func(io.Writer) error) error {

@@ -16,9 +16,9 @@ type StorageFlags struct {
 	Profile    string   `placeholder:"NAME" help:"The AWS profile (AWS_PROFILE)."`
 	Region     string   `placeholder:"NAME" help:"The bucket's region (AWS_REGION)."`
 	Endpoint   string   `placeholder:"URL" help:"An S3-compatible server (AWS_ENDPOINT_URL)."`
-	CacheDir   string   `placeholder:"DIR" help:"Keep what is read of remote datasets in this folder (TQL_CACHE_DIR)."`
+	CacheDir   string   `placeholder:"DIR" offer:"paths" help:"Keep what is read of remote datasets in this folder (TQL_CACHE_DIR)."`
 	CacheSize  size     `placeholder:"SIZE" help:"The cache's limit, at first 10GiB. Alone, it turns on a cache in the default folder (TQL_CACHE_SIZE)."`
-	AllowLinks []string `placeholder:"PREFIX" sep:"none" help:"Follow link tensors under this folder or URL. Repeat it for more (TQL_ALLOW_LINKS, with commas)."`
+	AllowLinks []string `placeholder:"PREFIX" offer:"paths" sep:"none" help:"Follow link tensors under this folder or URL. Repeat it for more (TQL_ALLOW_LINKS, with commas)."`
 }
 
 // readEnvironment fills in the flags that were not given. The AWS variables are left to the SDK.

@@ -40,10 +40,8 @@ func (u *UI) Run(ctx context.Context, env *Env) error {
 	if err != nil {
 		return err
 	}
-	listener, err := s.guard.Listen(ctx, u.Listen)
-	if errors.Is(err, serving.ErrExposed) {
-		return usage("%w", err)
-	} else if err != nil {
+	listener, err := s.listen(ctx, u.Listen)
+	if err != nil {
 		return err
 	}
 	host, _, _ := net.SplitHostPort(u.Listen)

@@ -13,7 +13,10 @@ import (
 )
 
 // Compact rewrites small segments and those with deleted rows.
-type Compact struct{ MessageFlag }
+type Compact struct {
+	DatasetArgument
+	MessageFlag
+}
 
 // Help gives an example.
 func (*Compact) Help() string {
@@ -53,6 +56,7 @@ func (r compactReport) String() string {
 
 // GC frees the space that nothing needs.
 type GC struct {
+	DatasetArgument
 	DryRun    bool   `help:"Say what would go, and remove nothing."`
 	Retention period `default:"7d" placeholder:"TIME" help:"How long old versions, readers and unfinished writers are safe, such as 30d, 12h or 0 (default ${default})."`
 }
@@ -88,9 +92,10 @@ func (p *period) UnmarshalText(text []byte) error {
 
 type gcReport struct {
 	DryRun       bool           `json:"dry_run"`
-	Objects      []objectReport `json:"objects"`
+	Objects      int            `json:"objects"`
+	Unused       []objectReport `json:"unused"`
 	Bytes        int64          `json:"bytes"`
-	Expired      []string       `json:"expired"`
+	Expired      []string       `json:"expired_versions"`
 	VersionsKept int            `json:"versions_kept"`
 
 	messages map[string]string // of the commits in main's history
@@ -101,19 +106,18 @@ type objectReport struct {
 	Bytes int64  `json:"bytes"`
 }
 
+func (*GC) whyNoAt() string { return "gc covers every branch" }
+
 // Run implements the command.
 func (c *GC) Run(ctx context.Context, env *Env) error {
-	if err := env.refuseAt("gc covers every branch"); err != nil {
-		return err
-	}
 	return env.withDataset(ctx, func(d *tensorql.Dataset) error {
 		result, err := d.GC(ctx, tensorql.GCOptions{Retention: new(time.Duration(c.Retention)), DryRun: c.DryRun})
 		if err != nil {
 			return err
 		}
-		r := gcReport{c.DryRun, []objectReport{}, result.Bytes, orEmpty(result.Expired), result.VersionsKept, map[string]string{}}
+		r := gcReport{c.DryRun, len(result.Objects), []objectReport{}, result.Bytes, orEmpty(result.Expired), result.VersionsKept, map[string]string{}}
 		for _, o := range result.Objects {
-			r.Objects = append(r.Objects, objectReport(o))
+			r.Unused = append(r.Unused, objectReport(o))
 		}
 		for commit, err := range d.Log(ctx) {
 			if err != nil || len(r.Expired) == 0 {
@@ -126,14 +130,14 @@ func (c *GC) Run(ctx context.Context, env *Env) error {
 }
 
 func (r gcReport) String() string {
-	if len(r.Objects) == 0 && len(r.Expired) == 0 {
+	if r.Objects == 0 && len(r.Expired) == 0 {
 		return "Nothing to remove: all is in use, or within the retention period\n"
 	}
 	removed, expired := "Removed", "Expired"
 	if r.DryRun {
 		removed, expired = "Would remove", "Would expire"
 	}
-	s := linef("%s %s (%s)", removed, export.Count(len(r.Objects), "object"), export.Size(r.Bytes))
+	s := linef("%s %s (%s)", removed, export.Count(r.Objects, "object"), export.Size(r.Bytes))
 	if len(r.Expired) == 0 {
 		return s + "No version expires\n"
 	}
@@ -150,14 +154,14 @@ func (r gcReport) String() string {
 
 // Copy copies a whole dataset.
 type Copy struct {
-	Target string `arg:"" help:"A folder or an s3:// prefix that is missing or empty."`
+	Target string `arg:"" offer:"paths" help:"A folder or an s3:// prefix that is missing or empty."`
 }
 
 // Help gives an example.
 func (*Copy) Help() string {
 	return `The copy has the same history, branches, tags and saved views. Example:
 
-    tql copy -d photos.tql /backup/photos.tql`
+    tql copy -d photos.tql s3://bucket/backup`
 }
 
 type copyReport struct {
@@ -166,11 +170,12 @@ type copyReport struct {
 	Bytes   int64  `json:"bytes"`
 }
 
+func (*Copy) whyNoAt() string {
+	return `copy takes every version; for one alone, use tql export "SELECT *" --at REF -o TARGET`
+}
+
 // Run implements the command.
 func (c *Copy) Run(ctx context.Context, env *Env) error {
-	if err := env.refuseAt(`copy takes every version; for one alone, use tql export "SELECT *" --at REF -o TARGET`); err != nil {
-		return err
-	}
 	return env.withDataset(ctx, func(d *tensorql.Dataset) error {
 		progress, erase := progressBar("copying", true)
 		r, err := d.Copy(ctx, c.Target, tensorql.CopyOptions{Progress: progress})

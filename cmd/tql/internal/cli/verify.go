@@ -15,13 +15,13 @@ import (
 )
 
 // Verify checks every stored byte.
-type Verify struct{}
+type Verify struct{ DatasetArgument }
 
 // Help gives an example.
 func (*Verify) Help() string {
 	return `It reads all versions and saved views, and names each damaged object with the rows that it affects. Example:
 
-    tql verify -d photos.tql`
+    tql verify photos.tql`
 }
 
 type verifyReport struct {
@@ -43,14 +43,13 @@ type affectedReport struct {
 	Names   []string    `json:"names"`
 	Tensor  string      `json:"tensor"`
 	Index   string      `json:"index"`
-	Rows    [][2]uint64 `json:"rows"` // the first and last of each run
+	Rows    [][2]uint64 `json:"row_ranges"` // the first and last of each run
 }
+
+func (*Verify) whyNoAt() string { return "verify covers every version" }
 
 // Run implements the command.
 func (*Verify) Run(ctx context.Context, env *Env) error {
-	if err := env.refuseAt("verify covers every version"); err != nil {
-		return err
-	}
 	location, err := env.locate(ctx)
 	if err != nil {
 		return err

@@ -1,18 +1,14 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/tensorql/tensorql/internal/imagecodec"
 	"github.com/tensorql/tensorql/internal/kernel"
+	"github.com/tensorql/tensorql/internal/release"
 	"github.com/tensorql/tensorql/internal/tensorstore"
 )
-
-// release is the version of the Python package, whose build sets it through the linker.
-var release string
 
 // Version says what this build is and what it runs with.
 type Version struct{}
@@ -33,18 +29,15 @@ type versionReport struct {
 	SIMD          string `json:"simd"`
 }
 
+func (*Version) whyNoAt() string { return "this is the version of tql; tql info gives a dataset's" }
+
 // Run implements the command.
 func (*Version) Run(env *Env) error {
 	decoder, fast := imagecodec.JPEGDecoder()
 	if !fast {
 		env.tell("note", "%s", imagecodec.SlowJPEGAdvice())
 	}
-	r := versionReport{"(devel)", runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH, tensorstore.FormatVersion, decoder, kernel.Level()}
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		r.Version = build.Main.Version
-	}
-	r.Version = cmp.Or(release, r.Version)
-	return env.show(r)
+	return env.show(versionReport{release.Version(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH, tensorstore.FormatVersion, decoder, kernel.Level()})
 }
 
 func (r versionReport) String() string {
