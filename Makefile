@@ -6,8 +6,9 @@ VENV := .venv/ready
 TORCH_PYTEST = python=$$(sh scripts/torch-python.sh) && TQL_BINARY=$(CURDIR)/bin/tql PYTHONPATH=$(CURDIR)/python "$$python" -m pytest -q
 FUZZTIME ?= 1m
 export TQL_FASHION_MNIST ?= $(wildcard /usr/share/datasets/fashion-mnist)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build install demo test race lint integration deeplake3 examples stress fuzz bench bench-scale generate
+.PHONY: build install demo dist test race lint integration deeplake3 examples stress fuzz bench bench-scale generate
 
 build:
 	go build -o bin/tql ./cmd/tql
@@ -17,6 +18,9 @@ install: build
 
 demo: install
 	@if cmp -s bin/tql "$$(command -v tql)"; then tql demo; else bin/tql demo; fi
+
+dist:
+	sh scripts/dist.sh $(PLATFORMS)
 
 test:
 	go test ./...
@@ -70,6 +74,7 @@ generate:
 	cd internal/kernel/gen && go run .
 	go test ./docs -update
 	go test ./api -run TestGoListing -update
+	go test ./cmd/tql -run TestListing -update
 
 $(GOLANGCI):
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
