@@ -64,6 +64,11 @@ func (b *binder) listed(e *lang.In, x operand, items []lang.Expr) (expr.Expr, er
 	if err != nil {
 		return nil, err
 	}
+	if len(items) == 1 && operands[0].value.Type().Rank() > 0 {
+		if _, param := items[0].(*lang.Param); param { // a tensor x would be paired with it, element by element
+			return nil, b.hinted(e.Set, "for a list of values, write IN ? without the parentheses", "this parameter is a list, and stands as one item of another")
+		}
+	}
 	x.value = expr.Share(x.value)
 	var sets [column.JSON + 1][]operand
 	var tests []operand
