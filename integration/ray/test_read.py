@@ -134,6 +134,7 @@ def test_mistakes_are_told_at_once(stored, storage):
         (tensorql.BadQueryError, "only a query", (ds.query("SELECT id"), "DELETE WHERE TRUE"), {}),
         (tensorql.NotFoundError, "nope", (stored,), {"at": "nope", **storage}),
         (TypeError, "unknown keyword 'endpoit'", (stored,), {"endpoit": ""}),
+        (TypeError, "unknown keyword 'message'", (ds,), {"message": "a read commits nothing"}),
         (TypeError, "endpoint is only for a location", (ds,), storage),
         (TypeError, "not list", ([stored],), {}),
         (ValueError, "min_parts must be at least 1", (ds,), {"min_parts": 0}),

@@ -150,6 +150,37 @@ def test_what_was_read_can_be_written(place, storage):
     assert tensorql.open(place + "/inferred", **storage).query("SELECT *").to_arrow().equals(tensors.to_arrow())
 
 
+def test_class_ids_are_not_written_under_another_numbering(tmp_path):
+    def labelled(name, classes):
+        return tensorql.create(tmp_path / name, {"pet": Tensor.label(classes), "pets": Tensor.label(classes, shape=[None])})
+
+    source, same, other = labelled("a", ["cat", "dog"]), labelled("b", ["cat", "dog", "eel"]), labelled("c", ["dog", "cat"])
+    with source.writer() as writer:
+        writer.append({"pet": "cat", "pets": ["cat", "dog"]})
+
+    def copied(target, columns):
+        tensorql.ray.write(tensorql.ray.read(source, f"SELECT {columns}").map(lambda row: row), target.location, append=True)
+        return tensorql.open(target.location).query("SELECT *").to_arrow().to_pydict()
+
+    for refused, columns in [("pet", "pet, CLASS_NAME(pets) AS pets"), ("pets", "CLASS_NAME(pet) AS pet, pets")]:
+        with pytest.raises(tensorql.ConflictError, match=f"'{refused}' was read as class ids.*'cat' would become 'dog'"):
+            copied(other, columns)
+    want = {"pet": ["cat"], "pets": [["cat", "dog"]]}
+    assert copied(other, "CLASS_NAME(pet) AS pet, CLASS_NAME(pets) AS pets") == want
+    assert copied(same, "*") == want
+
+
+def test_images_are_copied_as_their_files(tmp_path):
+    Image.new("RGB", (3, 2)).save(tmp_path / "a.png")
+    source = tensorql.create(tmp_path / "a", {"image": Tensor.image()})
+    with source.writer() as writer:
+        writer.append({"image": tmp_path / "a.png"})
+    with pytest.raises(TypeError, match="read with decode=False"):
+        tensorql.ray.write(tensorql.ray.read(source), tmp_path / "b", source.schema)
+    tensorql.ray.write(tensorql.ray.read(source, query="SELECT image", decode=False), tmp_path / "b", source.schema)
+    assert tensorql.open(tmp_path / "b").query("SELECT *").rows([0], decode=False) == [{"image": (tmp_path / "a.png").read_bytes()}]
+
+
 class Pictures(http.server.BaseHTTPRequestHandler):
     """/N is a grey picture of shade N, unless N is among those that fail."""
 

@@ -90,3 +90,28 @@ def test_labels_by_name_for_a_sorted_view_and_a_failure(dataset):
     tensorql.ray.add_column(dataset.query("SELECT id ORDER BY HASH(id)"), "group", name, tensor=Tensor.label())
     dataset.refresh()
     assert dataset.query("""SELECT CLASS_NAME("group") AS name""")["name"].tolist() == name({"id": range(ROWS)})
+
+
+def test_none_is_null_in_an_inferred_tensor(dataset):
+    def halves(batch):
+        return [None if i % 2 else int(i) // 2 for i in batch["id"]]
+
+    tensorql.ray.add_column(dataset, "half", halves, "SELECT id WHERE id < 4", min_parts=1, message="Halve")
+    assert dataset.query("SELECT half LIMIT 5")["half"].tolist() == [0, None, 1, None, None]
+    assert dataset.schema["half"] == Tensor(int) and dataset.log()[0].message == "Halve"
+
+
+def test_what_would_leave_rows_out_or_mislabel_them_is_refused(dataset):
+    with dataset.writer() as writer:
+        writer.add_column("pet", Tensor.label(["cat", "dog"]))
+    version = dataset.version
+    for error, message, query, options in [
+        (TypeError, "cannot have drop_last", "SELECT id", {"loader_options": {"drop_last": True}}),
+        (TypeError, "'transfrom', which is no keyword", "SELECT id", {"loader_options": {"transfrom": "flip"}}),
+        (ValueError, "already a tensor 'pet'", "SELECT id", {"tensor": Tensor.label(["dog", "cat"])}),
+        (Exception, "no stored rows", "SELECT COUNT(*) AS id", {}),
+    ]:
+        with pytest.raises(error, match=message):
+            tensorql.ray.add_column(dataset, "pet", lambda batch: batch["id"] % 2, query, **options)
+    dataset.refresh()
+    assert dataset.version == version

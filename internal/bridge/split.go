@@ -10,7 +10,11 @@ import (
 func init() {
 	method("dataset.split", splitQuery)
 	method("view.split", func(c *call, v *tensorql.View, o tensorql.SplitOptions) (any, error) {
-		return c.putParts(v.Split(c.ctx, o))
+		parts, err := v.Split(c.ctx, o)
+		if err != nil {
+			return nil, err
+		}
+		return c.putParts(v.Schema(), parts), nil
 	})
 	method("dataset.part", openPart)
 	define("part", func(c *call, a partArgs) (any, error) {
@@ -30,7 +34,15 @@ func splitQuery(c *call, d *tensorql.Dataset, a struct {
 	if err := c.decodeParams(a.Params); err != nil {
 		return nil, err
 	}
-	return c.putParts(d.Split(c.ctx, a.Text, append(a.Params, a.Options, a.Split)...))
+	parts, err := d.Split(c.ctx, a.Text, append(a.Params, a.Options, a.Split)...)
+	if err != nil {
+		return nil, err
+	}
+	planned, err := d.Query(c.ctx, a.Text, append(a.Params, a.Options, inside.PlanOnly{})...)
+	if err != nil {
+		return nil, err
+	}
+	return c.putParts(planned.Schema(), parts), nil
 }
 
 type partInfo struct {
@@ -40,15 +52,12 @@ type partInfo struct {
 }
 
 // putParts sends the plan once.
-func (c *call) putParts(parts []tensorql.Part, err error) (any, error) {
-	if err != nil {
-		return nil, err
-	}
+func (c *call) putParts(schema []tensorql.Tensor, parts []tensorql.Part) any {
 	infos := make([]partInfo, len(parts))
 	for i, p := range parts {
 		infos[i] = partInfo{p.Rows, p.Bytes, p.Exact, c.put(p.Share)}
 	}
-	return map[string]any{"Plan": c.put(parts[0].Plan), "Parts": infos}, nil
+	return map[string]any{"Schema": schema, "Plan": c.put(parts[0].Plan), "Parts": infos}
 }
 
 type partArgs struct {

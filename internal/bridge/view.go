@@ -50,10 +50,6 @@ func init() {
 	method("view.save", func(c *call, v *tensorql.View, a withOptions[tensorql.SaveOptions]) (any, error) {
 		return nil, v.Save(c.ctx, a.Target, a.Options)
 	})
-	method("view.materialize", func(c *call, v *tensorql.View, a withOptions[tensorql.ExportOptions]) (any, error) {
-		a.Options.Format = "dataset"
-		return v.Export(c.ctx, a.Target, a.Options)
-	})
 	method("view.warm", func(c *call, v *tensorql.View, _ none) (any, error) { return v.Warm(c.ctx) })
 }
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, Unpack
 from . import _results
 from ._errors import ClosedError, NotFoundError, conflicts_of
 from ._line import Reply
-from ._options import Location, QueryOptions, absolute, query_to_wire
+from ._options import Location, QueryOptions, absolute, nanoseconds, query_to_wire
 from ._results import Commit, CompactResult, CopyResult, Diff, GCResult, MergeResult, SetResult, VerifyResult
 from ._schema import Tensor, TensorLike, schema_from_wire
 from ._session import Handle, session
@@ -17,7 +17,7 @@ from ._writer import Writer
 
 
 class Dataset:
-    """A dataset at one version, which on a branch moves on with its own commits and with `refresh`.
+    """What `open` and `create` return: a dataset at one version, which on a branch moves on with its own commits and with `refresh`.
 
     After a fork or in a pickle it stands at the same version, on the same branch. Several threads may use it.
     A ref is a branch, a tag, a commit id or HEAD, perhaps with ~N after it.
@@ -146,11 +146,11 @@ class Dataset:
         """Each tag's commit id."""
         return {n["Name"]: n["Commit"] for n in self._handle.call("dataset.tags").result}
 
-    def create_branch(self, name: str, at: str = "HEAD") -> None:
+    def create_branch(self, name: str, *, at: str = "HEAD") -> None:
         """Starts a branch. To write to it, open the dataset with at=name."""
         self._handle.call("dataset.create_branch", {"Name": name, "At": at})
 
-    def create_tag(self, name: str, at: str = "HEAD") -> None:
+    def create_tag(self, name: str, *, at: str = "HEAD") -> None:
         """Names a version, and keeps it from `gc`."""
         self._handle.call("dataset.create_tag", {"Name": name, "At": at})
 
@@ -178,8 +178,7 @@ class Dataset:
         """Removes the data that no branch, tag or saved view has used in the retention period, by default 7 days."""
         if not isinstance(retention, datetime.timedelta | None):
             raise TypeError(f"retention is a datetime.timedelta, not {retention!r}")
-        nanoseconds = None if retention is None else 1000 * (retention // datetime.timedelta(microseconds=1))
-        r = self._handle.call("dataset.gc", {"Retention": nanoseconds, "DryRun": dry_run}).result
+        r = self._handle.call("dataset.gc", {"Retention": None if retention is None else nanoseconds(retention), "DryRun": dry_run}).result
         return GCResult(tuple(o["Key"] for o in r["Objects"]), r["Bytes"], tuple(r["Expired"] or ()), r["VersionsKept"])
 
     def verify(self) -> VerifyResult:

@@ -28,7 +28,7 @@ def numpy_dtype(tensor: Tensor) -> np.dtype[Any]:
     return np.dtype({"bfloat16": "float32", "timestamp": f"datetime64[{tensor.unit}]"}.get(tensor.dtype, tensor.dtype))
 
 
-def _nulls(vector: Wire, data: Bytes) -> NDArray[np.bool_] | None:
+def nulls_of(vector: Wire, data: Bytes) -> NDArray[np.bool_] | None:
     if "Nulls" not in vector:
         return None
     return np.unpackbits(part(data, vector["Nulls"]), count=vector["Len"], bitorder="little").view(np.bool_)
@@ -40,7 +40,7 @@ def _objects(values: list[Any]) -> NDArray[Any]:
 
 def _scalars(vector: Wire, data: Bytes, tensor: Tensor) -> NDArray[Any]:
     """Numbers are masked where NULL, and objects are None."""
-    name, nulls = vector["DType"], _nulls(vector, data)
+    name, nulls = vector["DType"], nulls_of(vector, data)
     if name == "null":
         return np.full(vector["Len"], None)
     if name in _STRINGS:
@@ -61,7 +61,7 @@ def samples(vector: Wire, data: Bytes, tensor: Tensor) -> list[Any]:
         if values.dtype.kind == "M":  # a datetime would lose nanoseconds
             return [None if value is np.ma.masked else value for value in values]
         return list(values.tolist())
-    items, nulls = _scalars(vector["Elems"], data, tensor), _nulls(vector, data)
+    items, nulls = _scalars(vector["Elems"], data, tensor), nulls_of(vector, data)
     shapes = part(data, vector["Shapes"], np.int64).reshape(-1, vector["Rank"]).tolist()
     masked = isinstance(items, np.ma.MaskedArray)
     rows: list[Any] = []
@@ -83,7 +83,7 @@ def column(vector: Wire, data: Bytes, tensor: Tensor) -> NDArray[Any]:
     if not tensor.shape:
         return _scalars(vector, data, tensor)
     shape = [n or 0 for n in tensor.shape]
-    items, nulls = _scalars(vector["Elems"], data, tensor), _nulls(vector, data)
+    items, nulls = _scalars(vector["Elems"], data, tensor), nulls_of(vector, data)
     if nulls is None:
         return items.reshape(vector["Len"], *shape)
     whole = (vector["Len"], *shape)

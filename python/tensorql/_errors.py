@@ -84,6 +84,11 @@ _KINDS: dict[tuple[str, ...], type[Error]] = {
 }
 
 
+# So that a traceback names them as a program catches them.
+for _public in (Error, BadQueryError, NotFoundError, ConflictError, CorruptError, LimitError, ClosedError, EngineError, TensorQLWarning):
+    _public.__module__ = "tensorql"
+
+
 def conflicts_of(listed: list[dict[str, Any]] | None) -> tuple[Conflict, ...]:
     return tuple(Conflict(c["Tensor"], c["Reason"], c["Rows"], tuple(c["RowIDs"] or ())) for c in listed or ())
 

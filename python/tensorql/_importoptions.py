@@ -6,11 +6,11 @@ import datetime
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
-from ._options import Location, StorageOptions, absolute, options_to_wire
+from ._options import Location, StorageOptions, absolute, check_keywords, nanoseconds, options_to_wire
 from ._transfer import Progress
 
 
-class _ColumnOptions(TypedDict, total=False):
+class ColumnOptions(TypedDict, total=False):
     label: str | Sequence[str]  # columns of text or integers to make class labels of
     image: str | Sequence[str]  # columns of paths, URLs or files' bytes to make images of
     image_root: Location | None
@@ -41,7 +41,7 @@ class _TextOptions(TypedDict, total=False):
     type: Mapping[str, str]
 
 
-class SourceOptions(StorageOptions, _ColumnOptions, total=False):
+class SourceOptions(StorageOptions, ColumnOptions, total=False):
     """What every importer takes."""
 
     append: bool
@@ -68,14 +68,13 @@ _RENAMED = {"max_size": "MaxBytes", "report": "ReportFile"}
 
 def import_to_wire(given: Mapping[str, Any], known: Any) -> dict[str, Any]:
     """Gives the fields of Go's ImportOptions."""
+    check_keywords(given, known)
     wire: dict[str, Any] = {"Open": {}, "Text": {}, "Columns": {}}
     for name, value in given.items():
-        if name not in known.__annotations__:
-            raise TypeError(f"unknown keyword {name!r}; the options are {', '.join(known.__annotations__)}")
         if name in StorageOptions.__annotations__:
             wire["Open"] |= options_to_wire({name: value}, StorageOptions)
         elif value is not None and name != "progress":
-            group = "Text" if name in _TextOptions.__annotations__ else "Columns" if name in _ColumnOptions.__annotations__ else None
+            group = "Text" if name in _TextOptions.__annotations__ else "Columns" if name in ColumnOptions.__annotations__ else None
             field, value = _field(name, value)
             (wire["Open"] if name == "at" else wire[group] if group else wire)[field] = value
     return wire
@@ -93,13 +92,9 @@ def _field(name: str, value: Any) -> tuple[str, Any]:
             raise ValueError(f"on_error is 'fail' or 'skip', not {value!r}")
         return "SkipErrors", value == "skip"
     if name == "commit_every":
-        return ("CommitInterval", _nanoseconds(value)) if isinstance(value, datetime.timedelta) else ("CommitRows", value)
+        return ("CommitInterval", nanoseconds(value)) if isinstance(value, datetime.timedelta) else ("CommitRows", value)
     if name == "timeout":
-        value = _nanoseconds(value if isinstance(value, datetime.timedelta) else datetime.timedelta(seconds=value))
+        value = nanoseconds(value if isinstance(value, datetime.timedelta) else datetime.timedelta(seconds=value))
     elif name in ("report", "image_root"):
         value = absolute(value)
     return _RENAMED.get(name, name.title().replace("_", "")), value
-
-
-def _nanoseconds(span: datetime.timedelta) -> int:
-    return 1000 * (span // datetime.timedelta(microseconds=1))

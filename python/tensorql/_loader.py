@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import functools
 import json
-import operator
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _fill, _ranks, _torch
+from . import _fill, _loadoptions, _ranks, _torch
 from ._batch import Batch
 from ._errors import ConflictError, Error, TensorQLWarning
 from ._leases import Leases
+from ._options import whole
+from ._results import LoaderStats
 from ._stream import Stream
 from ._unpack import Style, Unpacker
 
@@ -25,30 +26,6 @@ if TYPE_CHECKING:
     from ._view import View
 
 _CALLER = 3  # the stack level of whoever called View.loader, seen from Loader.__init__
-
-
-@dataclass(frozen=True)
-class LoaderStats:
-    """A loader's totals in this process. docs/training.md explains each."""
-
-    bottleneck: Literal["storage", "decoding", "trainer"] | None
-    rows: int
-    batches: int
-    substituted: int
-    training_seconds: float
-    stalled_seconds: float
-    reading_seconds: float
-    decoding_seconds: float
-    wait_seconds: float
-    peak_bytes: int
-    peak_shared_bytes: int
-    bytes_read: int
-    requests: int
-    retries: int
-    cache_hits: int
-    cache_misses: int
-    cache_bytes: int
-    memory_hits: int
 
 
 @dataclass
@@ -70,7 +47,7 @@ class _Cursor:
 
 
 class Loader:
-    """One rank's batches of a view. Each pass over it is the next epoch. docs/training.md explains the options."""
+    """What `View.loader` returns: one rank's batches. Each pass over it is the next epoch. docs/training.md explains the options."""
 
     def __init__(
         self,
@@ -94,29 +71,27 @@ class Loader:
         read_ahead: int | None = None,
         workers: int | None = None,
     ) -> None:
-        _one_of("output", output, "numpy", "torch")
-        _one_of("on_null", on_null, "fail", "mask")
-        _one_of("on_damage", on_damage, "fail", "substitute")
+        _loadoptions.one_of("output", output, "numpy", "torch")
+        _loadoptions.one_of("on_null", on_null, "fail", "mask")
+        _loadoptions.one_of("on_damage", on_damage, "fail", "substitute")
         if pin_memory and output != "torch":
             raise ValueError('pin_memory needs output="torch"')
         place = _ranks.find_place(rank, world_size)
-        self.view = view
-        self.batch_size = _whole("batch_size", batch_size, 1)
-        self.rank, self.world_size = _whole("rank", place.rank, 0), _whole("world_size", place.world_size, 1)
-        self._options = _transform_options(transform) | {
-            "BatchSize": self.batch_size,
-            "Shuffle": _flag("shuffle", shuffle),
-            "Seed": _whole("seed", seed, 0, bits=64),
-            "DType": _dtype_name(dtype),
-            "Pad": _flag("pad", pad),
-            "DropLast": _flag("drop_last", drop_last),
+        self._view = view
+        self._options: dict[str, Any] = _loadoptions.transform_options(transform) | {
+            "BatchSize": whole("batch_size", batch_size, 1),
+            "Shuffle": _loadoptions.flag("shuffle", shuffle),
+            "Seed": whole("seed", seed, 0, bits=64),
+            "DType": _loadoptions.dtype_name(dtype),
+            "Pad": _loadoptions.flag("pad", pad),
+            "DropLast": _loadoptions.flag("drop_last", drop_last),
             "OnDamage": on_damage,
-            "Rank": self.rank,
-            "WorldSize": self.world_size,
-            "Window": -1 if window == "all" else _optional("window", window),
-            "Lanes": _optional("lanes", lanes),
-            "ReadAhead": _optional("read_ahead", read_ahead),
-            "Workers": _optional("workers", workers),
+            "Rank": whole("rank", place.rank, 0),
+            "WorldSize": whole("world_size", place.world_size, 1),
+            "Window": -1 if window == "all" else _loadoptions.optional("window", window),
+            "Lanes": _loadoptions.optional("lanes", lanes),
+            "ReadAhead": _loadoptions.optional("read_ahead", read_ahead),
+            "Workers": _loadoptions.optional("workers", workers),
         }
         self._style = Style(output == "torch", output == "torch" and _torch.check(pin_memory, _CALLER), on_null == "mask")
         self._whole_in_workers = not _torch.dataloader_workers()  # one that a worker makes may be that worker's share
@@ -129,6 +104,22 @@ class Loader:
         self._warn(opened["warnings"], _CALLER)
         if place.in_group and self.world_size > 1:
             self._compare_with_other_ranks(opened["fingerprint"])
+
+    @property
+    def view(self) -> View:
+        return self._view
+
+    @property
+    def batch_size(self) -> int:
+        return int(self._options["BatchSize"])
+
+    @property
+    def rank(self) -> int:
+        return int(self._options["Rank"])
+
+    @property
+    def world_size(self) -> int:
+        return int(self._options["WorldSize"])
 
     def _open(self) -> tuple[Leases, dict[str, Any]]:
         handle, reply = self.view._handle.make("load.open", self._options)
@@ -164,7 +155,7 @@ class Loader:
         """The batches in a whole epoch, which is the same on every rank."""
         return self._length
 
-    def __iter__(self) -> Epoch:
+    def __iter__(self) -> Iterator[Batch]:
         if self._whole_in_workers and _torch.dataloader_workers() > 1:
             advice = "iterate over the loader itself, or give the DataLoader view.dataset()"
             self._warn([f"each of this DataLoader's workers will yield every batch; {advice}"], 2)
@@ -182,7 +173,7 @@ class Loader:
 
     def set_epoch(self, epoch: int) -> None:
         """Chooses the epoch of the next pass. If a state of that epoch was just loaded, the pass still resumes it."""
-        epoch = _whole("epoch", epoch, 0)
+        epoch = whole("epoch", epoch, 0)
         if self._cursor.begun or epoch != self._cursor.epoch:
             self._cursor = _Cursor(epoch)
 
@@ -198,7 +189,7 @@ class Loader:
         """Makes the next pass continue from a state, under any world size and batch size."""
         if not isinstance(state, Mapping) or not {"view", "epoch", "rows"} <= state.keys():
             raise ValueError("this is not a loader's state, as state_dict returns it")
-        cursor = _Cursor(_whole("a state's epoch", state["epoch"], 0), _whole("a state's rows", state["rows"], 0))
+        cursor = _Cursor(whole("a state's epoch", state["epoch"], 0), whole("a state's rows", state["rows"], 0))
         self._warn(self._engine().loader.call("load.resume", {"State": dict(state)}).result, 2)
         self._cursor = cursor
 
@@ -283,7 +274,7 @@ class Epoch:
 
     def _count(self, batch: Batch, asked: float) -> None:
         loader, substituted = self._loader, int(np.count_nonzero(batch.substituted))
-        if substituted or loader._options["Shuffle"] or loader.world_size > 1:
+        if substituted or loader._options["Shuffle"] or loader._options["WorldSize"] > 1:
             _fill.disorder.batches += 1
         handed = loader._handed
         handed.batches += 1
@@ -296,46 +287,3 @@ class Epoch:
 
 def _row_ids(view: View, indices: NDArray[np.int64]) -> list[str | None]:
     return [row_id or None for row_id in view._handle.call("load.row_ids", {"Indices": indices.tolist()}).result]
-
-
-def _one_of(name: str, value: object, *choices: str) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
-
-
-def _flag(name: str, value: Any) -> bool:
-    if value not in (True, False, None):  # "false", from a command line or a file, would be true
-        raise TypeError(f"{name} must be True or False, not {value!r}")
-    return bool(value)
-
-
-def _whole(name: str, value: Any, least: int, bits: int = 62) -> int:
-    try:
-        number = operator.index(value)
-    except TypeError:
-        raise TypeError(f"{name} must be a whole number, not {value!r}") from None
-    if not least <= number < 1 << bits:
-        raise ValueError(f"{name} must be at least {least} and below 2**{bits}, not {number}")
-    return number
-
-
-def _optional(name: str, value: Any) -> int:
-    """The engine takes 0 for its default."""
-    return 0 if value is None else _whole(name, value, 1)
-
-
-def _dtype_name(dtype: Any) -> str:
-    if dtype is None:
-        return ""
-    return np.dtype(dtype).name if isinstance(dtype, type | np.dtype) else str(dtype).removeprefix("torch.")
-
-
-def _transform_options(transform: object) -> dict[str, Any]:
-    if transform is None or isinstance(transform, str):
-        return {"Transform": transform or ""}
-    if isinstance(transform, Mapping) and all(isinstance(text, str) for item in transform.items() for text in item):
-        return {"Transforms": dict(transform)}
-    raise TypeError(
-        'a loader\'s transform is a spec such as "resize(256),center_crop(224)", or a map from columns to specs; '
-        "for Python functions, use view.dataset"
-    )

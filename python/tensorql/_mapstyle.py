@@ -17,6 +17,9 @@ class MapDataset:
     The transform is a function of the row, or a map from column names to functions of their values.
     """
 
+    view: View
+    transform: RowTransform | None
+
     def __init__(self, view: View, transform: RowTransform | None = None) -> None:
         functions = [] if transform is None else transform.values() if isinstance(transform, Mapping) else [transform]
         if not all(map(callable, functions)):

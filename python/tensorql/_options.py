@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import datetime
 import operator
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
 from ._encode import Encoder, renamed
@@ -25,11 +26,14 @@ class StorageOptions(TypedDict, total=False):
     allow_links: Sequence[Location]  # the folders and URL prefixes under which links are followed
 
 
-class QueryOptions(TypedDict, total=False):
+class ReadOptions(TypedDict, total=False):
     seed: int | None  # fixes RANDOM() and SAMPLE BY
     threads: int | None
     memory_budget: int | None  # in bytes
     temp_dir: Location | None
+
+
+class QueryOptions(ReadOptions, total=False):
     message: str | None  # of an edit's commit
     read_only: bool  # refuse edits
 
@@ -46,11 +50,23 @@ def absolute(location: Location) -> str:
     return os.path.join(os.getcwd(), text)
 
 
-def options_to_wire(given: Any, known: Any) -> dict[str, Any]:
-    wire = {}
-    for name, value in given.items():
+def check_keywords(given: Mapping[str, Any], known: Any) -> None:
+    for name in given:
         if name not in known.__annotations__:
             raise TypeError(f"unknown keyword {name!r}; the options are {', '.join(known.__annotations__)}")
+
+
+def part_storage(given: Mapping[str, Any], known: Any) -> tuple[dict[str, Any], Any]:
+    """Returns the storage options and the others."""
+    check_keywords(given, known)
+    storage = {name: value for name, value in given.items() if name in StorageOptions.__annotations__}
+    return storage, {name: value for name, value in given.items() if name not in storage}
+
+
+def options_to_wire(given: Mapping[str, Any], known: Any) -> dict[str, Any]:
+    check_keywords(given, known)
+    wire = {}
+    for name, value in given.items():
         if value is None:
             continue
         if name in ("cache_dir", "temp_dir"):
@@ -58,17 +74,23 @@ def options_to_wire(given: Any, known: Any) -> dict[str, Any]:
         elif name == "allow_links":
             value = [absolute(prefix) for prefix in ([value] if isinstance(value, str | os.PathLike) else value)]
         elif name in ("cache_size", "seed", "threads", "memory_budget"):
-            value = _natural(name, value)
+            value = whole(name, value, 0, bits=64)
         wire[name.title().replace("_", "")] = value
     return wire
 
 
-def _natural(name: str, value: Any) -> int:
-    if not hasattr(value, "__index__"):
-        raise TypeError(f"{name} is an integer, not {value!r}")
-    if not 0 <= value < 1 << 64:
-        raise ValueError(f"{name} cannot be {value}")
-    return operator.index(value)
+def whole(name: str, value: Any, least: int, bits: int = 62) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be a whole number, not {value!r}") from None
+    if not least <= number < 1 << bits:
+        raise ValueError(f"{name} must be at least {least} and below 2**{bits}, not {number}")
+    return number
+
+
+def nanoseconds(span: datetime.timedelta) -> int:
+    return 1000 * (span // datetime.timedelta(microseconds=1))
 
 
 def query_to_wire(outbox: Outbox, text: str, params: Sequence[Any], options: Any) -> dict[str, Any]:

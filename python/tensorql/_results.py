@@ -1,10 +1,10 @@
-"""What the operations on versions and storage report."""
+"""What operations report."""
 
 from __future__ import annotations
 
 import datetime
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -134,6 +134,30 @@ class VerifyResult:
     versions: int
     bytes: int
     damage: tuple[Damage, ...]  # empty if the dataset is sound
+
+
+@dataclass(frozen=True)
+class LoaderStats:
+    """A loader's totals in this process. docs/training.md explains each."""
+
+    bottleneck: Literal["storage", "decoding", "trainer"] | None
+    rows: int
+    batches: int
+    substituted: int
+    training_seconds: float
+    stalled_seconds: float
+    reading_seconds: float
+    decoding_seconds: float
+    wait_seconds: float
+    peak_bytes: int
+    peak_shared_bytes: int
+    bytes_read: int
+    requests: int
+    retries: int
+    cache_hits: int
+    cache_misses: int
+    cache_bytes: int
+    memory_hits: int
 
 
 def commit_of(c: dict[str, Any]) -> Commit:

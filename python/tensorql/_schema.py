@@ -126,8 +126,18 @@ class Tensor:
 TensorLike = Tensor | DTypeLike
 
 
+def as_tensor(spelled: TensorLike) -> Tensor:
+    return spelled if isinstance(spelled, Tensor) else Tensor(spelled)
+
+
+def schema_to_wire(schema: Mapping[str, TensorLike]) -> list[dict[str, Any]]:
+    if not isinstance(schema, Mapping):
+        raise TypeError(f'a schema maps names to types, as in {{"id": int}}, and cannot be a {type(schema).__name__}')
+    return [tensor_to_wire(name, tensor) for name, tensor in schema.items()]
+
+
 def tensor_to_wire(name: str, spelled: TensorLike) -> dict[str, Any]:
-    t = spelled if isinstance(spelled, Tensor) else Tensor(spelled)
+    t = as_tensor(spelled)
     return {
         "Name": name,
         "DType": t.dtype,
@@ -143,7 +153,7 @@ def tensor_to_wire(name: str, spelled: TensorLike) -> dict[str, Any]:
     }
 
 
-def schema_from_wire(tensors: list[Mapping[str, Any]]) -> dict[str, Tensor]:
+def schema_from_wire(tensors: Sequence[Mapping[str, Any]]) -> dict[str, Tensor]:
     units = {ticks: name for name, ticks in UNITS.items()}
     return {
         t["Name"]: Tensor(

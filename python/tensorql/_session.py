@@ -69,7 +69,7 @@ class Session:
         self._idle: list[Line] = []
         self._lines: weakref.WeakSet[Line] = weakref.WeakSet()
         self._followed: dict[str, Any] = {}
-        self._control, theirs = _socket_pair()
+        self._control, theirs = socket_pair()
         with theirs:
             try:
                 # In a session of its own it gets no signal from the terminal.
@@ -101,7 +101,7 @@ class Session:
     def line(self) -> Line:
         """A new line, for the caller alone."""
         self._check()
-        ours, theirs = _socket_pair()
+        ours, theirs = socket_pair()
         line = Line(ours, self._lost)
         self._lines.add(line)
         with theirs:
@@ -184,7 +184,7 @@ class Session:
             line.close()
 
 
-def _socket_pair() -> tuple[socket.socket, socket.socket]:
+def socket_pair() -> tuple[socket.socket, socket.socket]:
     ours, theirs = socket.socketpair()
     ours.settimeout(None)  # whatever socket.setdefaulttimeout says
     return ours, theirs

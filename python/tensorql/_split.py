@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from . import _decode
 from ._dataset import Dataset
 from ._encode import Encoder
 from ._line import Outbox, Reply
-from ._options import QueryOptions, options_to_wire, query_to_wire
+from ._options import ReadOptions, options_to_wire, query_to_wire
+from ._schema import Tensor, schema_from_wire
 from ._session import session
 from ._view import View
 
@@ -44,15 +45,20 @@ class Part:
         return View(session().make("dataset.part" if home else "part", args, subject=home), self.dataset, self.storage)
 
 
+class Split(NamedTuple):
+    schema: dict[str, Tensor]
+    parts: list[Part]
+
+
 def split(
     source: Dataset | View,
     query: str | None,
     params: Sequence[Any],
-    options: QueryOptions,
+    options: ReadOptions,
     *,
     part_bytes: int | None = None,
     min_parts: int | None = None,
-) -> list[Part]:
+) -> Split:
     """One or more parts, whose views, end to end, are the query's result. With no query they are all of the source."""
     sizing = {"PartBytes": part_bytes, "MinParts": min_parts}
     text = "SELECT *" if query is None else query
@@ -61,15 +67,15 @@ def split(
         reply = source._handle.call("dataset.split", lambda outbox: {**query_to_wire(outbox, text, params, options), "Split": sizing})
         return _parts(reply, source, source._storage, options)
     if query is not None or params:
-        reading: QueryOptions = {**options, "read_only": True}
-        source = source.query(text, *params, **reading)
+        source = source.query(text, *params, **options, read_only=True)
     return _parts(source._handle.call("view.split", sizing), source._dataset, source._storage, options)
 
 
-def _parts(reply: Reply, dataset: Dataset | None, storage: dict[str, Any], options: QueryOptions) -> list[Part]:
+def _parts(reply: Reply, dataset: Dataset | None, storage: dict[str, Any], options: ReadOptions) -> Split:
     def data(span: list[int]) -> bytes:
         return _decode.part(reply.data, span).tobytes()
 
     dataset = copy.copy(dataset)  # which stays open if the caller's is closed
-    plan, limits = data(reply.result["Plan"]), options_to_wire(options, QueryOptions)
-    return [Part(p["Rows"], p["Exact"], p["Bytes"], dataset, storage, limits, plan, data(p["Share"])) for p in reply.result["Parts"]]
+    plan, limits = data(reply.result["Plan"]), options_to_wire(options, ReadOptions)
+    parts = [Part(p["Rows"], p["Exact"], p["Bytes"], dataset, storage, limits, plan, data(p["Share"])) for p in reply.result["Parts"]]
+    return Split(schema_from_wire(reply.result["Schema"]), parts)

@@ -13,7 +13,7 @@ from ._batch import Batch
 from ._errors import error_of
 from ._leases import Leases
 from ._line import send
-from ._session import _socket_pair
+from ._session import socket_pair
 from ._unpack import Unpacker
 
 _LENGTH = struct.Struct("<q")
@@ -27,7 +27,7 @@ class Stream:
         self.session = leases.loader.session
         self._leases, self._new_unpacker = leases, unpacker
         self._taken = 0
-        self._socket, theirs = _socket_pair()
+        self._socket, theirs = socket_pair()
         try:
             with theirs:
                 leases.loader.call("load.pass", {"State": state, "Ended": leases.ended()}, [theirs.fileno()])

@@ -14,7 +14,7 @@ from typing import Any
 
 from ._errors import TensorQLWarning
 from ._line import send
-from ._session import Handle, _socket_pair, session
+from ._session import Handle, session, socket_pair
 
 # A function of the rows so far and the share that is done, if known; or whether to draw a line, which None does for a person.
 Progress = Callable[[int, float | None], object] | bool | None
@@ -38,7 +38,7 @@ def run(
     engine = subject.session if subject else session()
     engine.follow()
     with _watcher(progress, verb) as watch, contextlib.ExitStack() as stack:
-        ours, theirs = map(stack.enter_context, _socket_pair())
+        ours, theirs = map(stack.enter_context, socket_pair())
         line = engine.line()
         stack.callback(line.cancel)
         at, gauge = line.outbox.reserve(_GAUGE.size)

@@ -42,7 +42,7 @@ def _as_method(make: Callable[Concatenate[View, _Options], Loader]) -> Callable[
 
 
 class View:
-    """Some rows of a version, in some order, with columns that are computed when read.
+    """What a query returns: some rows of a version, in some order, with columns that are computed when read.
 
     It never changes, whatever is committed later, and is the same view after a fork or in a pickle.
     """
@@ -237,16 +237,11 @@ class View:
         """Stores the view in its dataset under a name. It gives the same samples whatever is committed later."""
         self._handle.call("view.save", {"Target": name, "Options": {"Replace": replace}})
 
-    def materialize(self, location: Location, *, message: str = "", embed: bool = False) -> None:
-        """Writes the rows as a new dataset. With embed=True linked samples are stored in it."""
-        self._handle.session.follow()
-        self._handle.call("view.materialize", {"Target": absolute(location), "Options": {"Message": message, "Embed": embed}})
-
     def export(
         self,
         target: Location,
-        format: str | None = None,
         *,
+        format: str | None = None,
         shard_size: int | None = None,
         keep_formulas: bool = False,
         embed: bool = False,
@@ -256,6 +251,7 @@ class View:
         """Streams the rows to a file or a folder, on disk or in S3, which appears only when it is complete.
 
         The format is dataset, parquet, arrow, webdataset, imagefolder, npz, jsonl or csv, and by default goes by the extension.
+        With none it is a new dataset, in which embed=True stores linked samples.
         """
         options = {"Format": format, "ShardSize": shard_size, "KeepFormulas": keep_formulas, "Embed": embed, "Message": message}
         r = _transfer.run("view.export", {"Target": absolute(target), "Options": options}, progress, "exporting", subject=self._handle)

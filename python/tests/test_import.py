@@ -251,7 +251,7 @@ def test_a_view_is_exported(ds, arrays):
     result = view.export("dogs.parquet", progress=lambda *call: calls.append(call))
     assert result == tensorql.ExportResult("parquet", len(wanted), ()) and calls[-1] == (len(wanted), 1.0)
     assert pq.read_table("dogs.parquet")["id"].to_pylist() == wanted.tolist()
-    view.export("dogs.bin", "npz")
+    view.export("dogs.bin", format="npz")
     np.testing.assert_array_equal(np.load("dogs.bin")["pixels"], arrays["pixels"][wanted])
     view.export("shards", format="webdataset", shard_size=50_000)
     assert "000001.tar" in os.listdir("shards")

@@ -57,7 +57,7 @@ def test_saved_views_outlast_upkeep(ds, arrays, tmp_path):
     assert ds.copy(tmp_path / "copy").bytes > 0
     saved = tensorql.open(tmp_path / "copy").view("some")
     assert_array_equal(saved["pixels"], arrays["pixels"][10:30:2])
-    saved.materialize(tmp_path / "made")
+    saved.export(tmp_path / "made")
     made = tensorql.open(tmp_path / "made")
     assert_array_equal(made.query("SELECT id")["id"], arrays["id"][10:30:2])
     assert made.origin["sources"][0]["location"] == str(tmp_path / "copy")

@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from .._line import to_json
-from .._schema import UNITS, Tensor, TensorLike
+from .._schema import UNITS, Tensor, TensorLike, as_tensor
 from .feed import Feed, in_steps
 
 _NUMBERS = {"bool", "float16", "float32", "float64", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))}
@@ -59,7 +59,7 @@ def chosen(names: Iterable[str], wanted: Sequence[str] | None) -> list[str]:
 
 
 def declared(names: Iterable[str], tensors: Mapping[str, TensorLike]) -> dict[str, Tensor]:
-    return {name: t if isinstance(t := tensors[name], Tensor) else Tensor(t) for name in chosen(names, list(tensors))}
+    return {name: as_tensor(tensors[name]) for name in chosen(names, list(tensors))}
 
 
 def _element(name: str, t: Tensor) -> Any:

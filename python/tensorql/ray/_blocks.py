@@ -32,7 +32,7 @@ def blocks(view: View, decode: bool) -> Iterator[Any]:
 
 
 def _column(name: str, tensor: Tensor, vector: _decode.Wire, data: Bytes, decode: bool) -> Any:
-    values, nulls = _decode.column(_json_as_text(vector), data, tensor), _decode._nulls(vector, data)
+    values, nulls = _decode.column(_json_as_text(vector), data, tensor), _decode.nulls_of(vector, data)
     if nulls is None:
         return _array(name, tensor, values, decode)
     return _array(name, tensor, values[~nulls], decode).take(pa.array(np.cumsum(~nulls) - 1, mask=nulls))

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import functools
 import math
-import operator
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Unpack, cast
+from typing import Any, Unpack
 
 import ray
 from ray.data.block import BlockMetadata
 
 from .._dataset import Dataset
-from .._options import AllOptions, Location, QueryOptions, StorageOptions, options_to_wire
-from .._split import Part, split
+from .._options import Location, ReadOptions, StorageOptions, options_to_wire, part_storage, whole
+from .._split import Part, Split, split
 from .._view import View
+from . import _labels
 from ._blocks import blocks
 
 Source = Dataset | View | Location
@@ -23,27 +23,31 @@ Source = Dataset | View | Location
 _PARTS_PER_CPU = 2  # so that a slow part does not leave the others idle for long
 
 
+class Options(StorageOptions, ReadOptions, total=False):
+    pass
+
+
 def read(
     source: Source,
     query: str | None = None,
-    /,
     *params: Any,
     decode: bool = True,
     at: str | None = None,
     part_bytes: int | None = None,
     min_parts: int | None = None,
     ray_options: Mapping[str, Any] | None = None,
-    **options: Unpack[AllOptions],
+    **options: Unpack[Options],
 ) -> Any:
     """A ray.data.Dataset of a query's result, or of all of a dataset, a location or a view. The version and the seed are fixed now.
 
     A row-wise query over a dataset runs on the workers. Any other runs here, and the workers read its rows.
     With decode=False images come as their files' bytes. `ray_options`, such as num_cpus or concurrency, go to ray.data.read_datasource.
     """
-    parts = parts_of(source, query, params, at=at, part_bytes=part_bytes, min_parts=min_parts, options=options)
+    schema, parts = parts_of(source, query, params, at, part_bytes, min_parts, options)
     # Left to itself Ray would cut the blocks of a few parts into some hundreds.
     rows = ray.data.read_datasource(TensorQLDatasource(parts, decode), **{"override_num_blocks": len(parts), **(ray_options or {})})
     rows.context.execution_options.preserve_order = True  # or ORDER BY would mean nothing; the context is this dataset's own
+    _labels.note(rows, schema)
     return rows
 
 
@@ -51,17 +55,17 @@ def parts_of(
     source: Source,
     query: str | None,
     params: Sequence[Any],
-    *,
-    at: str | None = None,
-    part_bytes: int | None = None,
-    min_parts: int | None = None,
-    options: AllOptions,
-) -> list[Part]:
+    at: str | None,
+    part_bytes: int | None,
+    min_parts: int | None,
+    options: Options,
+) -> Split:
     """Opens a source if it is a location, and splits a query over it into enough parts for the cluster."""
-    options_to_wire(options, AllOptions)
-    storage = {name: value for name, value in options.items() if name in StorageOptions.__annotations__}
-    own = cast(QueryOptions, {name: value for name, value in options.items() if name not in storage})
-    sizes = {"part_bytes": _positive("part_bytes", part_bytes), "min_parts": _positive("min_parts", min_parts) or _enough_parts()}
+    storage, own = part_storage(options, Options)
+    sizes = {
+        "part_bytes": None if part_bytes is None else whole("part_bytes", part_bytes, 1),
+        "min_parts": _enough_parts() if min_parts is None else whole("min_parts", min_parts, 1),
+    }
     if isinstance(source, str | os.PathLike):
         with Dataset(source, at, options_to_wire(storage, StorageOptions)) as dataset:
             return split(dataset, query, params, own, **sizes)
@@ -70,12 +74,6 @@ def parts_of(
     if storage or at is not None:
         raise TypeError(f"{next(iter(storage), 'at')} is only for a location; a dataset or a view keeps what it was opened with")
     return split(source, query, params, own, **sizes)
-
-
-def _positive(name: str, value: int | None) -> int | None:
-    if value is not None and operator.index(value) < 1:
-        raise ValueError(f"{name} must be at least 1, not {value}")
-    return None if value is None else operator.index(value)
 
 
 def _enough_parts() -> int:

@@ -54,11 +54,13 @@ def for_writer(table: Any, schema: Mapping[str, Tensor]) -> dict[str, Any]:
         if pa.types.is_struct(column.type) and name not in schema:  # a group, as the importer makes of it
             left += [(f"{name}/{field.name}", member) for field, member in zip(column.type, column.flatten(), strict=True)]
         else:
-            columns[name] = _values(column, schema.get(name))
+            columns[name] = _values(name, column, schema.get(name))
     return columns
 
 
-def _values(column: Any, tensor: Tensor | None) -> Any:
+def _values(name: str, column: Any, tensor: Tensor | None) -> Any:
+    if tensor is not None and tensor.encoded and _extension(column) in (*_FIXED, _RAGGED):
+        raise TypeError(f"tensor {name!r} keeps image files, and the rows hold pixels; read with decode=False, or declare encoded=False")
     if _extension(column) == _RAGGED:
         samples = _storage(column).combine_chunks()
         shapes = zip(from_arrow(samples.field("data")), samples.field("shape").to_pylist(), samples.is_valid().to_pylist(), strict=True)

@@ -16,18 +16,18 @@ from ray.data.block import BlockAccessor
 
 from .. import _transfer
 from .._errors import ConflictError, Error
-from .._importoptions import _ColumnOptions, import_to_wire
+from .._importoptions import ColumnOptions, import_to_wire
 from .._options import Location, StorageOptions, absolute
 from .._results import ImportResult
-from .._schema import TensorLike, schema_from_wire, tensor_to_wire
+from .._schema import Tensor, TensorLike, schema_from_wire, schema_to_wire
 from .._sources.feed import Feed
-from . import _report, _tables
+from . import _labels, _report, _tables
 from ._commit import Target, check_writable, schema_of
 
 _LISTED_SKIPS = 100
 
 
-class WriteOptions(StorageOptions, _ColumnOptions, total=False):
+class WriteOptions(StorageOptions, ColumnOptions, total=False):
     """Those of the importers that mean the same on every worker."""
 
     class_names: Sequence[str]
@@ -56,6 +56,7 @@ def write(
     if not isinstance(rows, ray.data.Dataset):
         raise TypeError(f"write takes a ray.data.Dataset, not {type(rows).__name__}")
     sink = TensorQLDatasink(location, schema, append, at, message, options)
+    sink.guard_labels(rows)
     remote = dict(ray_options or {})
     rows.write_datasink(sink, concurrency=remote.pop("concurrency", None), ray_remote_args=remote)
     assert sink.result is not None
@@ -83,30 +84,33 @@ class TensorQLDatasink(ray.data.Datasink):  # type: ignore[misc]
         self._options = import_to_wire({**options, "append": append, "at": at}, _AllOptions)
         self._report: str | None = self._options.pop("ReportFile", None)
         importing = [name for name, value in options.items() if name not in StorageOptions.__annotations__ and value is not None]
-        if schema is not None and not isinstance(schema, Mapping):
-            raise TypeError(f'a schema maps names to types, as in {{"id": int}}, and cannot be a {type(schema).__name__}')
+        self._schema = None if schema is None else schema_to_wire(schema)
         if schema is not None and importing:
             raise TypeError(f"{importing[0]} is for rows whose types are inferred, so it cannot go with a schema")
         if self._report is not None:
             _report.check(self._report)
         self._target = Target(absolute(location), at, {name: value for name, value in self._options["Open"].items() if name != "At"})
-        self._schema = None if schema is None else [tensor_to_wire(name, tensor) for name, tensor in schema.items()]
         self._append, self._message = append, message
         self._existing = self._target.find()
         self._check_target()
         self._inferred = bool(importing) or self._existing is None and schema is None
+        self._clashing: dict[str, str] = {}
         self.result: ImportResult | None = None
 
     def _check_target(self) -> None:
         """Fails before the job where the commit would."""
         if self._existing is None:
-            self._target.prepare(self._schema or [tensor_to_wire("any", int)]).close()
+            self._target.prepare(self._schema or schema_to_wire({"any": int})).close()
         elif not self._append:
             raise ConflictError(f"there is already a dataset at {self._existing.location!r}; pass append=True to add to it")
         else:
             check_writable(self._existing)
             if self._schema is not None:
-                _check_same(self._schema, self._existing._handle.call("dataset.schema").result)
+                _check_same(schema_from_wire(self._schema), self._existing.schema)
+
+    def guard_labels(self, rows: Any) -> None:
+        schema = schema_from_wire(self._schema or []) if self._existing is None else self._existing.schema
+        self._clashing = _labels.clashes(rows, schema)
 
     def get_name(self) -> str:
         return "TensorQL"
@@ -115,6 +119,8 @@ class TensorQLDatasink(ray.data.Datasink):  # type: ignore[misc]
         tables = [table for block in blocks if len(table := BlockAccessor.for_block(block).to_arrow())]
         if not tables:
             return None
+        for table in tables:
+            _labels.refuse_ids(table, self._clashing)
         given = sum(map(len, tables))
         if self._inferred:
             return self._import(ctx.task_idx, given, tables)
@@ -167,9 +173,8 @@ class _AllOptions(WriteOptions, total=False):
     at: str | None
 
 
-def _check_same(given: list[dict[str, Any]], stored: list[dict[str, Any]]) -> None:
+def _check_same(ours: dict[str, Tensor], theirs: dict[str, Tensor]) -> None:
     """Rows are fitted to the dataset's own tensors, so a schema that says otherwise would be passed over in silence."""
-    ours, theirs = schema_from_wire([*given]), schema_from_wire([*stored])
     for name in {**ours, **theirs}:
         a, b = ours.get(name), theirs.get(name)
         if a is None or b is None or dataclasses.replace(a, classes=b.classes, unit=a.unit or b.unit) != b:
