@@ -70,11 +70,12 @@ bench:
 bench-scale: build
 	go run ./bench/scale $(SCALE_FLAGS)
 
-generate:
+generate: $(VENV)
 	cd internal/kernel/gen && go run .
 	go test ./docs -update
 	go test ./api -run TestGoListing -update
 	go test ./cmd/tql -run TestListing -update
+	.venv/bin/python python/tests/listing.py --update
 
 $(GOLANGCI):
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
