@@ -1,7 +1,10 @@
 """The Python package as users get it: built by pip, installed into a new environment, and run outside the checkout without torch."""
 
+import email
 import json
 import os
+import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -17,9 +20,9 @@ PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
 BUILD = [*PIP, "wheel", "--no-deps", "--no-build-isolation"]
 needs_turbo = pytest.mark.skipif(not Path("/usr/share/doc/libturbojpeg0/copyright").exists(), reason="libturbojpeg0 is not installed")
 
+EXAMPLE = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
 USE = """
-import importlib.metadata, importlib.util, json, tensorql
-view = tensorql.open("demo.tql").query("SELECT image, label WHERE label = ?", 3)
+import importlib.metadata, importlib.util, json
 print(json.dumps({
     "package": tensorql.__file__,
     "versions": [tensorql.__version__, importlib.metadata.version("tensorql")],
@@ -54,7 +57,7 @@ def check_use(prefix, folder):
     run("tql", "demo", cwd=folder, PATH=path)
     version = json.loads(run("tql", "version", "--json", PATH=path).stdout)["version"]
     # With nothing on the PATH, as when an environment is used without being activated.
-    seen = json.loads(run(prefix / "bin/python", "-c", USE, cwd=folder, PATH="").stdout)
+    seen = json.loads(run(prefix / "bin/python", "-c", EXAMPLE + USE, cwd=folder, PATH="").stdout)
     assert Path(seen.pop("package")).is_relative_to(prefix)
     assert seen == {"versions": [version, version], "torch": False, "labels": 200, "batches": [[128, 28, 28], [72, 28, 28]]}
 
@@ -75,10 +78,21 @@ def installed(wheel, tmp_path_factory):
 
 
 def test_the_wheel_is_for_one_platform_and_holds_the_binary_once(wheel):
-    assert "-py3-none-" in wheel.name and not wheel.name.endswith("-any.whl")
+    system = "macosx_12_0" if sys.platform == "darwin" else "linux"
+    assert wheel.name.endswith(f"-py3-none-{system}_{platform.machine()}.whl")
     with zipfile.ZipFile(wheel) as archive:
         assert [Path(entry.filename).parts[-2:] for entry in archive.infolist() if entry.file_size > 5e6] == [("scripts", "tql")]
         assert "tensorql/py.typed" in archive.namelist()
+
+
+def test_the_wheel_has_its_licences_and_needs_only_numpy_and_pyarrow(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        info = {Path(name).name: archive.read(name).decode() for name in archive.namelist() if ".dist-info/" in name}
+    metadata = email.message_from_string(info["METADATA"])
+    assert (metadata["License-Expression"], metadata["License-File"]) == ("Apache-2.0", "LICENSE")
+    assert [need.split(">")[0] for need in metadata.get_all("Requires-Dist") if "extra" not in need] == ["numpy", "pyarrow"]
+    assert info["LICENSE"] == (ROOT / "LICENSE").read_text()
+    assert all(work in info["LICENSE.third-party"] for work in ("Fashion-MNIST", "arrow-go", "The Go Authors"))
 
 
 def test_ray_is_an_extra_that_the_wheel_explains_when_missing(installed, tmp_path):
@@ -114,6 +128,13 @@ def test_a_git_url_works(tmp_path):
 def test_building_without_go_says_so(tmp_path):
     done = run(*BUILD, ROOT / "python", cwd=tmp_path, succeeds=False, PATH="")
     assert "needs Go on the PATH" in done.stdout + done.stderr
+
+
+def test_there_is_no_source_distribution(tmp_path):
+    done = run(
+        sys.executable, "-m", "hatchling", "build", "--target", "sdist", "--directory", tmp_path, cwd=ROOT / "python", succeeds=False
+    )
+    assert "its whole repository" in done.stderr and not list(tmp_path.iterdir())
 
 
 def test_building_without_the_go_source_says_so(tmp_path):

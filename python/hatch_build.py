@@ -28,7 +28,9 @@ class EngineHook(BuildHookInterface):  # type: ignore[type-arg]
             raise SystemExit("tensorql's Python package needs Linux or macOS; on Windows, use WSL")
 
         stamps = {"internal/release.stamp": self.metadata.version}
-        licences = {repository / "LICENSE": "LICENSE", repository / "cmd/tql/internal/demo/LICENSE": "LICENSE.fashion-mnist"}
+        self.scratch = tempfile.TemporaryDirectory()
+        binary, notices = Path(self.scratch.name, "tql"), Path(self.scratch.name, "notices")
+        licences = {notices: "LICENSE.third-party"}
         if turbo := find_turbo():
             library, licence = turbo
             build_data["shared_data"][str(library)] = f"{TURBO_FOLDER}/{TURBO}"
@@ -37,9 +39,8 @@ class EngineHook(BuildHookInterface):  # type: ignore[type-arg]
         else:
             self.app.display_warning("This wheel has no libturbojpeg, so JPEGs will decode slowly unless that is installed where it runs.")
 
-        self.scratch = tempfile.TemporaryDirectory()
-        binary = Path(self.scratch.name, "tql")
         build_command(repository, binary, stamps)
+        notices.write_bytes(run(repository, "sh", "scripts/licences.sh"))
         # As a script, the binary lands on the PATH itself, with no Python to start first.
         build_data["shared_scripts"][str(binary)] = "tql"
         build_data["extra_metadata"].update({str(path): name for path, name in licences.items()})
@@ -53,12 +54,17 @@ def build_command(repository: Path, binary: Path, stamps: dict[str, str]) -> Non
     if not shutil.which("go"):
         raise SystemExit("building tensorql needs Go on the PATH: get it from https://go.dev/dl, or install a wheel built elsewhere")
     flags = " ".join(["-s", "-w", *(f"-X {MODULE}/{name}={value}" for name, value in stamps.items())])
+    run(repository, "go", "build", "-buildvcs=false", "-ldflags", flags, "-o", str(binary), "./cmd/tql")
+
+
+def run(repository: Path, *command: str) -> bytes:
     # The wheel is tagged for this Python's machine, whatever Go is set to build for.
     machine = platform.machine()
     target = {"GOOS": sys.platform, "GOARCH": {"x86_64": "amd64", "aarch64": "arm64"}.get(machine, machine)}
-    command = ["go", "build", "-buildvcs=false", "-ldflags", flags, "-o", str(binary), "./cmd/tql"]
-    if subprocess.run(command, cwd=repository, env=os.environ | target, check=False).returncode:
-        raise SystemExit("Go could not build the tql command; its messages are above")
+    done = subprocess.run(command, cwd=repository, env=os.environ | target, stdout=subprocess.PIPE, check=False)
+    if done.returncode:
+        raise SystemExit(f"`{' '.join(command[:2])}` failed; its messages are above")
+    return done.stdout
 
 
 def find_turbo() -> tuple[Path, Path] | None:
