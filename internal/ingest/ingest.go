@@ -12,15 +12,11 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/tensorql/tensorql/internal/fault"
 	"github.com/tensorql/tensorql/internal/ingest/declare"
 	"github.com/tensorql/tensorql/internal/ingest/importer"
 	"github.com/tensorql/tensorql/internal/ingest/source"
 	"github.com/tensorql/tensorql/internal/objstore"
 )
-
-// ErrUsage marks a wrong call, as against a failure to read or write.
-var ErrUsage = fault.ErrUsage
 
 // Options tune an import. The root package's ImportOptions explains them.
 type Options struct {

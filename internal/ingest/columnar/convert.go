@@ -60,7 +60,7 @@ func (c *converter) batch(p Piece) (b importer.Batch, err error) {
 		}
 	}
 	for _, d := range c.derived {
-		b.Vectors = append(b.Vectors, d.values.Slice(c.file, c.file+1).Repeat(p.Rows.Len))
+		b.Vectors = append(b.Vectors, d.Rows(c.file, p.Rows.Len))
 	}
 	if len(rejected) == 0 {
 		return b, nil

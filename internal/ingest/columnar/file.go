@@ -1,5 +1,5 @@
-// Package columnar makes a table of Arrow or Parquet files: it matches their columns, looks at the values where a schema
-// leaves a type open, and reads what their names and folders say.
+// Package columnar makes a table of Arrow or Parquet files: it matches their columns, and looks at the values where a schema
+// leaves a type open.
 package columnar
 
 import (

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/ingest/fromarrow"
+	"github.com/tensorql/tensorql/internal/ingest/frompath"
 	"github.com/tensorql/tensorql/internal/ingest/importer"
 	"github.com/tensorql/tensorql/internal/ingest/media"
 	"github.com/tensorql/tensorql/internal/ingest/source"
@@ -25,7 +26,7 @@ type table struct {
 	json    map[string]bool         // the columns of uneven lists
 	media   map[string]media.Column // by the name of the column of their bytes
 	stored  []column.Field          // what the files' columns become
-	derived []derived               // the columns that their paths give
+	derived []frompath.Column       // the columns that their paths give
 	fields  []column.Field
 }
 
@@ -50,13 +51,8 @@ func Open(ctx context.Context, j *importer.Job, files []source.File, open Opener
 	if err := importer.NameClasses(t.fields, j.ClassNames); err != nil {
 		return nil, err
 	}
-	t.derived = t.partitions()
-	if split, ok := t.splits(ctx); ok {
-		t.derived = append(t.derived, split)
-	}
-	for _, d := range t.derived {
-		t.fields = append(t.fields, d.Field)
-	}
+	t.derived = frompath.Columns(ctx, j, t.files, t.stored)
+	t.fields = append(t.fields, frompath.Fields(t.derived)...)
 	return t, nil
 }
 

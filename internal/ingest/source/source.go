@@ -3,6 +3,7 @@ package source
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"io/fs"
@@ -142,6 +143,20 @@ func (f File) Sibling(ctx context.Context, relative string) (File, error) {
 		return File{}, fmt.Errorf("%q is not a file", found.Path)
 	}
 	return found.described(ctx, e)
+}
+
+// SiblingJSON decodes a description that lies near the file, and reports whether there is one.
+func (f File) SiblingJSON(ctx context.Context, relative string, into any) bool {
+	description, err := f.Sibling(ctx, relative)
+	if err != nil {
+		return false
+	}
+	r, err := description.Open(ctx)
+	if err != nil {
+		return false
+	}
+	defer closeRead(r)
+	return json.NewDecoder(io.LimitReader(r, 16<<20)).Decode(into) == nil
 }
 
 func (e entry) regular() bool { return e.mode&^fs.ModeSymlink == 0 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/text/transform"
 
+	"github.com/tensorql/tensorql/internal/ingest/frompath"
 	"github.com/tensorql/tensorql/internal/ingest/importer"
 	"github.com/tensorql/tensorql/internal/ingest/source"
 	"github.com/tensorql/tensorql/internal/ingest/text/scan"
@@ -57,7 +58,7 @@ func format(name string, claims func(string) bool, sniff func(start string, all 
 			if err != nil {
 				return nil, err
 			}
-			if name == "jsonl" {
+			if t.derived = frompath.Columns(ctx, j, files, t.fields); name == "jsonl" {
 				t.addAbsent()
 			}
 			return t, importer.NameClasses(t.fields, j.ClassNames)

@@ -150,8 +150,9 @@ func (t *table) settle() (err error) {
 
 // addAbsent adds the dataset's columns whose keys no row has.
 func (t *table) addAbsent() {
+	present := t.Schema()
 	for _, f := range t.Existing {
-		if importer.FieldIndex(t.fields, f.Name) < 0 && !f.Encoded && !f.Linked && len(t.Columns.Images) == 0 {
+		if importer.FieldIndex(present, f.Name) < 0 && !f.Encoded && !f.Linked && len(t.Columns.Images) == 0 {
 			t.Warn("no row has the key %q, so that column is NULL in them all", f.Name)
 			t.fields, t.readings = append(t.fields, f), append(t.readings, cell.Reading{Field: f})
 		}

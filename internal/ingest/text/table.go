@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"golang.org/x/text/encoding"
 
 	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/ingest/frompath"
 	"github.com/tensorql/tensorql/internal/ingest/importer"
 	"github.com/tensorql/tensorql/internal/ingest/source"
 	"github.com/tensorql/tensorql/internal/ingest/text/cell"
@@ -34,7 +36,8 @@ type table struct {
 	sheets         []sheet
 	root           *node
 	readings       []cell.Reading
-	fields         []column.Field
+	fields         []column.Field // one for each reading
+	derived        []frompath.Column
 }
 
 // sheet is a file that has been through the first pass.
@@ -47,7 +50,7 @@ type sheet struct {
 	line         int64 // on which they start
 }
 
-func (t *table) Schema() []column.Field { return t.fields }
+func (t *table) Schema() []column.Field { return slices.Concat(t.fields, frompath.Fields(t.derived)) }
 
 func (t *table) Extent() (n int64) {
 	for _, s := range t.sheets {
@@ -83,7 +86,7 @@ func (t *table) readSheet(ctx context.Context, s sheet, base, from int64, emit f
 		if p.Text == "" || base+p.offset+int64(len(p.Text)) <= from {
 			return nil, nil
 		}
-		b := &batch{table: t, root: s.root, piece: p, source: s.rows(p), base: base, left: scan.CountLines(p.Text) + 1}
+		b := &batch{table: t, file: s.position, root: s.root, piece: p, source: s.rows(p), base: base, left: scan.CountLines(p.Text) + 1}
 		return b, b.fill()
 	}, func(b *batch) error {
 		for b != nil {
@@ -105,6 +108,7 @@ func (t *table) readSheet(ctx context.Context, s sheet, base, from int64, emit f
 // batch converts a piece, in one part or several.
 type batch struct {
 	table  *table
+	file   int
 	root   *node
 	piece  *piece
 	source rows
@@ -174,6 +178,13 @@ func (b *batch) finish(bad column.Bits) {
 			v = v.Take(good)
 		}
 		b.out.Vectors = append(b.out.Vectors, v)
+	}
+	kept := b.rows
+	if bad != nil {
+		kept = len(good)
+	}
+	for _, d := range b.table.derived {
+		b.out.Vectors = append(b.out.Vectors, d.Rows(b.file, kept))
 	}
 	b.left -= b.rows
 	b.out.Next = b.base + b.piece.offset + int64(b.source.end())

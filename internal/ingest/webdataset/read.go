@@ -16,7 +16,7 @@ import (
 )
 
 func (t *table) Read(ctx context.Context, from int64, emit func(importer.Batch) error) error {
-	l := layout{slices.Clone(t.start.fields), maps.Clone(t.start.places)}
+	l := layout{slices.Clone(t.start.fields), maps.Clone(t.start.places), t.start.derived}
 	keys := keyWatch{seed: maphash.MakeSeed(), seen: map[uint64]string{}}
 	return eachPiece(ctx, t.shards, from, shardsAhead, func(p *piece) error {
 		defer p.release()
@@ -83,6 +83,9 @@ func (t *table) convert(ctx context.Context, l layout, p *piece) (batch importer
 				batch.Vectors[k].Append(cell, 0, 1)
 			}
 		}
+	}
+	for i, d := range t.derived {
+		batch.Vectors[l.derived[i]] = d.Rows(p.shard, batch.Vectors[0].Len)
 	}
 	if p.damage != nil {
 		err = leaveOut(p.damage)

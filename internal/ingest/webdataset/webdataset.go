@@ -13,6 +13,7 @@ import (
 
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/fault"
+	"github.com/tensorql/tensorql/internal/ingest/frompath"
 	"github.com/tensorql/tensorql/internal/ingest/importer"
 	"github.com/tensorql/tensorql/internal/ingest/media"
 	"github.com/tensorql/tensorql/internal/ingest/source"
@@ -36,12 +37,14 @@ type table struct {
 	classes map[string][]string           // by column
 	audio   map[string]*media.AudioSurvey // by extension, where every shard was read for it
 	start   layout
+	derived []frompath.Column
 }
 
 // layout is the columns so far.
 type layout struct {
-	fields []column.Field
-	places map[string]place // by extension
+	fields  []column.Field
+	places  map[string]place // by extension
+	derived []int            // the fields that come of the shards' paths
 }
 
 // place is how the members with one extension become values, and of which fields.
@@ -59,7 +62,7 @@ func open(ctx context.Context, j *importer.Job, shards, _ []source.File) (import
 	if t.classes, err = classNames(ctx, j, shards[0]); err != nil {
 		return nil, err
 	}
-	t.start = layout{[]column.Field{importer.TextField("key")}, map[string]place{}}
+	t.start = layout{fields: []column.Field{importer.TextField("key")}, places: map[string]place{}}
 	err = eachPiece(ctx, shards, 0, 1, func(p *piece) error {
 		defer p.release()
 		if !slices.ContainsFunc(p.samples, func(s sample) bool { return s.err == nil }) && (j.SkipErrors || p.samples == nil && p.damage == nil) {
@@ -69,6 +72,10 @@ func open(ctx context.Context, j *importer.Job, shards, _ []source.File) (import
 	})
 	if err != nil && !errors.Is(err, parallel.Stop) {
 		return nil, err
+	}
+	t.derived = frompath.Columns(ctx, j, shards, t.start.fields)
+	for _, d := range t.derived {
+		t.start.derived, t.start.fields = append(t.start.derived, len(t.start.fields)), append(t.start.fields, d.Field)
 	}
 	for _, f := range j.Existing {
 		if importer.FieldIndex(t.start.fields, f.Name) < 0 {
@@ -151,7 +158,7 @@ func (l *layout) add(extension string, c media.Column) error {
 				i = 0
 			}
 		}
-		if i == 0 {
+		if i == 0 || slices.Contains(l.derived, i) {
 			return importer.Unsupported("there would be two columns called %q", f.Name)
 		}
 		if _, err := importer.MatchSchema([]column.Field{f}, l.fields[i:i+1], "the shard", "the dataset"); err != nil {

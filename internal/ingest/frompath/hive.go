@@ -1,4 +1,4 @@
-package columnar
+package frompath
 
 import (
 	"net/url"
@@ -12,27 +12,21 @@ import (
 	"github.com/tensorql/tensorql/internal/ingest/importer"
 )
 
-// derived is a column that the files' paths give.
-type derived struct {
-	column.Field
-	values *column.Vector // one for each file
-}
-
 const hiveNull = "__HIVE_DEFAULT_PARTITION__"
 
 // partitions makes columns of folder names such as year=2024. Above the source such a name may be chance, as in runs/lr=0.1/,
 // so there it counts only if it tells files apart, or the dataset being appended to has the column.
-func (t *table) partitions() (all []derived) {
+func (t *table) partitions() (all []Column) {
 	inside := map[string]bool{}
 	for i, f := range t.files {
 		for key := range partitionsOf(f.Inner) {
 			inside[key] = true
 		}
 		for key, value := range partitionsOf(filepath.ToSlash(f.Path)) {
-			k := slices.IndexFunc(all, func(d derived) bool { return d.Name == key })
+			k := slices.IndexFunc(all, func(d Column) bool { return d.Name == key })
 			if k < 0 {
 				field := importer.TextField(key)
-				k, all = len(all), append(all, derived{field, column.AllNull(field.Type, len(t.files))})
+				k, all = len(all), append(all, Column{field, column.AllNull(field.Type, len(t.files))})
 			}
 			if value != hiveNull {
 				all[k].values.Strs[i] = value
@@ -40,7 +34,7 @@ func (t *table) partitions() (all []derived) {
 			}
 		}
 	}
-	all = slices.DeleteFunc(all, func(d derived) bool {
+	all = slices.DeleteFunc(all, func(d Column) bool {
 		_, wanted := t.job.ExistingField(d.Name)
 		differs := slices.ContainsFunc(d.values.Strs, func(s string) bool { return s != d.values.Strs[0] })
 		return importer.FieldIndex(t.stored, d.Name) >= 0 || !inside[d.Name] && !differs && !wanted
