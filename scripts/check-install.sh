@@ -22,7 +22,7 @@ unset TQL_DATASET MAKEFLAGS BINDIR
 export GOBIN="$scratch/bin" PATH="$scratch/bin:$PATH" # which is where make demo then installs tql
 
 # block LANGUAGE prints the README's first example in that language.
-block() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`\$/q;/^\`\`\`/!p;}" "$scratch/clone/README.md"; }
+block() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`\$/q;/^\`\`\`/!p;}" "$clone/README.md"; }
 
 # expect PATTERN COMMAND... runs a command that must succeed, and print a line that matches.
 expect() {
@@ -34,8 +34,13 @@ expect() {
 	fi
 }
 
-git clone --quiet "$root" "$scratch/clone"
-cd "$scratch/clone"
+clone=$scratch/clone
+git clone --quiet "$root" "$clone"
+if [ "${1:-}" = hidden ]; then # in the checkout's place, so that Go's cache, which goes by paths, saves compiling it all again
+	mount --bind "$clone" "$root"
+	clone=$root
+fi
+cd "$clone"
 expect '^(200 rows, 40 shown)$' sh -ec "$(block sh)"
 expect '^JPEG decoder .*image/jpeg' "$GOBIN/tql" version
 
@@ -72,5 +77,5 @@ $(block go | awk '{ print } match($0, /[a-z]+, err :=/) { print "use(" substr($0
 }
 EOF
 go mod init example.com/program 2>/dev/null
-go mod edit -require "$module@v0.0.0" -replace "$module=../clone"
+go mod edit -require "$module@v0.0.0" -replace "$module=$clone"
 expect '^200 images$' go run -mod=mod .
