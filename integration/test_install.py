@@ -5,6 +5,7 @@ import json
 import os
 import platform
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -39,7 +40,7 @@ def run(*command, cwd=None, succeeds=True, **variables):
     return done
 
 
-def install(prefix, source):
+def install(prefix, source, **variables):
     """Makes an environment that borrows the NumPy and pyarrow of this one, and installs the source into it."""
     run(sys.executable, "-m", "venv", "--without-pip", prefix)
     borrowed = prefix / "borrowed"
@@ -48,7 +49,7 @@ def install(prefix, source):
         for path in Path(sysconfig.get_path("platlib")).glob(pattern):
             (borrowed / path.name).symlink_to(path)
     (next(prefix.glob("lib/*/site-packages")) / "borrowed.pth").write_text(str(borrowed))
-    run(*PIP, "--python", prefix / "bin/python", "install", source)
+    run(*PIP, "--python", prefix / "bin/python", "install", source, **variables)
     return prefix
 
 
@@ -118,9 +119,19 @@ def test_the_command_loads_the_wheels_libturbojpeg_even_through_a_link(installed
     assert "Independent JPEG Group" in next(installed.glob("lib/*/site-packages/*.dist-info/*/LICENSE.libjpeg-turbo")).read_text()
 
 
+def path_with_cached_go(folder):
+    """Go's build cache goes by paths, and pip clones to a new one. This `go` alone sees the clone in the checkout's place."""
+    unshare = ["unshare", "--mount", *(["--map-root-user"] if os.getuid() else [])]
+    if not shutil.which("unshare") or subprocess.run([*unshare, "true"], capture_output=True, check=False).returncode:
+        return CLEAN["PATH"]
+    command = [*unshare, "sh", "-ec", 'mount --bind . "$0"; cd "$0"; exec "$@"', str(ROOT), shutil.which("go")]
+    (folder / "go").write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+    (folder / "go").chmod(0o755)
+    return f"{folder}:{CLEAN['PATH']}"
+
+
 def test_a_git_url_works(tmp_path):
-    # pip clones to a new path each time. Go's build cache still serves the dependencies.
-    prefix = install(tmp_path / "environment", f"git+{ROOT.as_uri()}#subdirectory=python")
+    prefix = install(tmp_path / "environment", f"git+{ROOT.as_uri()}#subdirectory=python", PATH=path_with_cached_go(tmp_path))
     check_use(prefix, tmp_path)
     shutil.rmtree(prefix)
 
