@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"regexp"
+	"runtime/debug"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -15,7 +16,6 @@ import (
 	"github.com/tensorql/tensorql/internal/objstore"
 	"github.com/tensorql/tensorql/internal/tensorstore"
 	"github.com/tensorql/tensorql/internal/view"
-	"runtime/debug"
 )
 
 // TestMain makes the random tests repeatable. For a longer run, as in make stress, pass -rapid.checks=N, -rapid.seed=N and -rounds=N.
