@@ -27,10 +27,15 @@ def from_arrow(array: Any) -> NDArray[Any] | list[Any]:
         return _reshaped(array, (kind.list_size,))
     if pa.types.is_list(kind) or pa.types.is_large_list(kind):
         offsets = array.offsets.to_numpy()
-        items = from_arrow(array.values.slice(offsets[0], offsets[-1] - offsets[0]))
+        items = _items(array, offsets[0], offsets[-1] - offsets[0])
         ends = (offsets - offsets[0]).tolist()
         return [None if null else items[ends[i] : ends[i + 1]] for i, null in enumerate(_nulls(array))]
     return list(array.to_pylist())
+
+
+def _items(lists: Any, start: int, count: int) -> NDArray[Any] | list[Any]:
+    items = of_field(lists.values.slice(start, count), lists.type.value_field)
+    return items if isinstance(items, list) else from_arrow(items)
 
 
 def _nulls(array: Any) -> NDArray[np.bool_]:
@@ -48,7 +53,7 @@ def _numbers(array: Any) -> NDArray[Any]:
 
 def _reshaped(array: Any, shape: tuple[int, ...]) -> NDArray[Any] | list[Any]:
     size = array.type.list_size
-    items = from_arrow(array.values.slice(array.offset * size, len(array) * size))
+    items = _items(array, array.offset * size, len(array) * size)
     rows: NDArray[Any] | list[Any]
     if isinstance(items, np.ndarray):
         rows = items.reshape(len(array), *shape, *items.shape[1:])
@@ -64,15 +69,36 @@ def _shaped(items: NDArray[Any] | list[Any], shape: Any) -> Any:
 
 
 def _from_extension(array: Any) -> NDArray[Any] | list[Any]:
-    name, storage = array.type.extension_name, array.storage
-    if name == "arrow.json":
-        return [None if text is None else json.loads(text) for text in storage.to_pylist()]
-    if not name.endswith("_shape_tensor"):
+    kind = array.type
+    name = kind.extension_name
+    if name not in (*_NEWER, "arrow.fixed_shape_tensor"):
         return list(array.to_pylist())
-    order = getattr(array.type, "permutation", None)
-    if (order and list(order) != sorted(order)) or (not hasattr(array.type, "permutation") and "permutation" in str(array.type)):
+    _check_order(getattr(kind, "permutation", None), hidden=not hasattr(kind, "permutation") and "permutation" in str(kind))
+    return _NEWER[name](array.storage) if name in _NEWER else _reshaped(array.storage, tuple(kind.shape))
+
+
+def _check_order(order: Any, hidden: bool = False) -> None:
+    if hidden or (order and list(order) != sorted(order)):
         raise ValueError("Arrow tensors with a permutation cannot be written; store them in row-major order")
-    if name == "arrow.fixed_shape_tensor":
-        return _reshaped(storage, tuple(array.type.shape))
+
+
+def _json(storage: Any) -> list[Any]:
+    return [None if text is None else json.loads(text) for text in storage.to_pylist()]
+
+
+def _ragged(storage: Any) -> list[Any]:
     rows = zip(from_arrow(storage.field("data")), storage.field("shape").to_pylist(), _nulls(storage), strict=True)
     return [None if null else _shaped(items, shape) for items, shape, null in rows]
+
+
+_NEWER = {"arrow.json": _json, "arrow.variable_shape_tensor": _ragged}
+
+
+def of_field(array: Any, field: Any) -> Any:
+    """The array, or its values if it has a standard extension type that an older pyarrow has left in the field's metadata."""
+    said = field.metadata or {}
+    convert = _NEWER.get(said.get(b"ARROW:extension:name", b"").decode(errors="replace"))
+    if convert is None or isinstance(array.type, pa.BaseExtensionType):
+        return array
+    _check_order(json.loads(said.get(b"ARROW:extension:metadata") or "{}").get("permutation"))
+    return convert(array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array)

@@ -63,7 +63,9 @@ def _batch(batch: Any) -> Piece:
     if pa is not None and isinstance(batch, pa.RecordBatch | pa.Table):
         if batch.num_columns != 1:
             raise ValueError(f"an Arrow batch must have one column, not {batch.num_columns}")
-        batch = batch.column(0)
+        from ._arrow import of_field
+
+        batch = of_field(batch.column(0), batch.schema.field(0))
     try:
         return _positions(positions), as_column(batch)
     except TypeError as e:

@@ -87,6 +87,8 @@ class Writer:
             raise TypeError(f"columns are a mapping or an Arrow table, not {type(columns).__name__}")
         import pyarrow as pa
 
+        from ._arrow import of_field
+
         batches = pa.RecordBatchReader.from_stream(columns)
         names = batches.schema.names
         _check_distinct(names)
@@ -94,7 +96,7 @@ class Writer:
             self._refuse(names)
         with self._ending_on_error():
             for batch in batches if self._buffered else [batches.read_all()]:
-                self._append_columns(dict(zip(names, batch.columns, strict=True)))
+                self._append_columns(dict(zip(names, map(of_field, batch.columns, batch.schema), strict=True)))
 
     def _append_columns(self, columns: dict[str, Any]) -> None:
         if columns.keys() != self._schema.keys():

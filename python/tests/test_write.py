@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 import tensorql
-from tensorql import Tensor
+from tensorql import Tensor, _arrow
 
 
 def image_file(seed, size=(9, 7)):
@@ -100,6 +100,24 @@ def test_arrow_comes_back_as_it_went_out(mixed, tmp_path, buffered):
         w.append_columns(view)
         w.append_columns(view.to_arrow().slice(1))
     assert plain(twin.query("SELECT *")) == plain(view) + plain(view)[1:]
+
+
+def test_extension_types_that_an_older_pyarrow_leaves_in_metadata():
+    def named(name, storage, details=""):
+        return pa.field("item", storage, metadata={"ARROW:extension:name": f"arrow.{name}", "ARROW:extension:metadata": details})
+
+    def values(field, rows):
+        column = _arrow.of_field(pa.chunked_array([pa.array(rows, field.type)] * 2).slice(1), field)
+        return column if isinstance(column, list) else _arrow.from_arrow(column)
+
+    text = named("json", pa.string())
+    assert values(text, ['{"a": 1}', None]) == [None, {"a": 1}, None]
+    assert values(pa.field("list", pa.list_(text)), [["1", '"b"']]) == [[1, "b"]]
+    storage = pa.struct([("data", pa.list_(pa.int8())), ("shape", pa.list_(pa.int32(), 2))])
+    rows = [{"data": [1, 2], "shape": [2, 1]}]
+    assert [sample.tolist() for sample in values(named("variable_shape_tensor", storage), rows)] == [[[1], [2]]]
+    with pytest.raises(ValueError, match="permutation"):
+        values(named("variable_shape_tensor", storage, '{"permutation": [1, 0]}'), rows)
 
 
 def test_arrow_tables_of_pyarrows_making(tmp_path):
