@@ -41,9 +41,10 @@ lint: $(GOLANGCI) $(VENV)
 integration: build $(VENV)
 	sh scripts/s3-servers.sh minio
 	sh scripts/s3-servers.sh garage
-	TQL=$(CURDIR)/bin/tql .venv/bin/pytest -q integration --ignore integration/test_from_deeplake4.py --ignore integration/ray
+	TQL=$(CURDIR)/bin/tql .venv/bin/pytest -q integration --ignore integration/test_from_deeplake4.py --ignore integration/test_manual.py --ignore integration/ray
 	TQL=$(CURDIR)/bin/tql sh scripts/offline.sh .venv/bin/pytest -q integration/test_from_deeplake4.py
 	$(TORCH_PYTEST) python/tests
+	TQL=$(CURDIR)/bin/tql sh scripts/offline.sh .venv/bin/pytest -q integration/test_manual.py
 	python=$$(sh scripts/ray-python.sh) && TQL=$(CURDIR)/bin/tql sh scripts/offline.sh "$$python" -m pytest -q integration/ray
 
 # Importing from Deep Lake 3, which needs NumPy 1 and so an environment of its own.

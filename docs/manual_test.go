@@ -1,4 +1,4 @@
-// Package docs_test runs the manual's examples, and keeps its generated parts current.
+// Package docs_test runs the queries in tql.md, keeps its generated parts current, and checks links. integration/manual runs the other examples.
 package docs_test
 
 import (

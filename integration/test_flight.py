@@ -208,7 +208,6 @@ def test_the_manual(tql, home, url):
     got = {}
     for recipe in recipes()[:-1]:
         exec(recipe.replace("grpc://127.0.0.1:8815", url), got)
-    got["cursor"].close()
     got["connection"].close()
     np.testing.assert_array_equal(got["images"], images[labels == "Dress"], strict=True)
     assert dict(got["brightness"].values) == pytest.approx({name: images[labels == name].mean() for name in labels})
@@ -221,13 +220,14 @@ def test_the_manual(tql, home, url):
     np.testing.assert_array_equal(tensors(got["nearest"]["image"]), images[np.argsort(distances)[:5]])
 
 
-def test_token_and_tls(tql, home, tmp_path):
+def test_token_and_tls(tql, home, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     cert, key, token = tmp_path / "cert.pem", tmp_path / "key.pem", "open-sesame"
     request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(["openssl", *request.split(), "-out", cert, "-keyout", key], check=True, capture_output=True)
     (tmp_path / "token").write_text(token + "\n")
     with serving(tql, home / "demo.tql", "--token-file", tmp_path / "token", "--tls-cert", cert, "--tls-key", key) as url:
-        got = {"adbc_driver_flightsql": adbc_driver_flightsql, "token": token, "certificate": cert.read_text()}
+        got = {"adbc_driver_flightsql": adbc_driver_flightsql}
         exec(recipes()[-1].replace("grpc+tls://localhost:8815", url), got)
         trust = {"adbc.flight.sql.client_option.tls_root_certs": cert.read_text()}
         with got["secure"] as by_token, dbapi.connect(url, db_kwargs=trust | {"username": "ann", "password": token}) as by_password:

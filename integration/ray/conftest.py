@@ -1,10 +1,7 @@
 """One Ray cluster of two nodes, and one MinIO, for all of these tests, which need scripts/offline.sh and scripts/ray-python.sh."""
 
 import contextlib
-import fcntl
 import os
-import socket
-import struct
 import sys
 import tempfile
 import uuid
@@ -26,21 +23,6 @@ os.environ.update(
     RAY_DATA_DISABLE_PROGRESS_BARS="1",
     PYTHONPATH=os.pathsep.join(MODULES),
 )
-
-
-@pytest.fixture(scope="session")
-def offline():
-    """Ray looks around the network, so it must find only loopback, which in a new namespace is down."""
-    get_flags, set_flags, up = 0x8913, 0x8914, 1
-    with socket.socket() as any_socket:
-
-        def flags(request, name, value=0):
-            return struct.unpack("16sH22x", fcntl.ioctl(any_socket, request, struct.pack("16sH22x", name.encode(), value)))[1]
-
-        if sys.platform != "linux" or any(flags(get_flags, name) & up for _, name in socket.if_nameindex() if name != "lo"):
-            pytest.skip("Ray is started only under scripts/offline.sh")
-        if not flags(get_flags, "lo") & up:
-            flags(set_flags, "lo", flags(get_flags, "lo") | up)
 
 
 @pytest.fixture(scope="session")

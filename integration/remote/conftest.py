@@ -1,4 +1,3 @@
-import os
 import uuid
 
 import numpy as np
@@ -8,21 +7,7 @@ import servers
 
 @pytest.fixture(scope="session")
 def environment(tmp_path_factory):
-    """Hides the user's own credentials, caches and proxies."""
-    home = tmp_path_factory.mktemp("home")
-    with pytest.MonkeyPatch.context() as patch:
-        for name in list(os.environ):
-            if name.startswith(("AWS_", "TQL_CACHE")):
-                patch.delenv(name)
-        for name, value in {
-            "AWS_EC2_METADATA_DISABLED": "true",
-            "AWS_ACCESS_KEY_ID": servers.KEY,
-            "AWS_SECRET_ACCESS_KEY": servers.SECRET,
-            "AWS_REGION": servers.REGION,
-            "AWS_CONFIG_FILE": home / "config",
-            "AWS_SHARED_CREDENTIALS_FILE": home / "credentials",
-        }.items():
-            patch.setenv(name, str(value))
+    with servers.credentials(tmp_path_factory.mktemp("home")) as patch:
         yield patch
 
 

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import botocore.config
 import botocore.session
+import pytest
 
 ROOT = Path(__file__).parents[2]
 REGION = "eu-west-1"
@@ -49,6 +50,25 @@ def until(condition, what, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, f"waited in vain for {what}"
         time.sleep(0.02)
+
+
+@contextlib.contextmanager
+def credentials(home):
+    """Hides the user's own credentials, caches and proxies."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("AWS_", "TQL_CACHE")):
+                patch.delenv(name)
+        for name, value in {
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_ACCESS_KEY_ID": KEY,
+            "AWS_SECRET_ACCESS_KEY": SECRET,
+            "AWS_REGION": REGION,
+            "AWS_CONFIG_FILE": home / "config",
+            "AWS_SHARED_CREDENTIALS_FILE": home / "credentials",
+        }.items():
+            patch.setenv(name, str(value))
+        yield patch
 
 
 def client(service, endpoint, region=REGION):
