@@ -1,4 +1,4 @@
-// Package api_test holds the public Go packages to their listing. docs/compatibility.md says what that promises.
+// Package api_test holds each release to what docs/compatibility.md promises: the listing of the Go API, and the data in testdata.
 package api_test
 
 import (
@@ -66,7 +66,7 @@ func TestNoOtherPackageIsPublic(t *testing.T) {
 		if err != nil || !entry.IsDir() {
 			return err
 		}
-		if name := entry.Name(); dir != "." && (name[0] == '.' || name == "testdata" || name == "internal") {
+		if name := entry.Name(); dir != "." && (name[0] == '.' || dir == "bin" || name == "testdata" || name == "internal") {
 			return fs.SkipDir
 		}
 		pkg, _ := build.ImportDir(filepath.Join("..", dir), 0)
