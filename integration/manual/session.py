@@ -45,6 +45,7 @@ class Session(contextlib.ExitStack):
             "XDG_CACHE_HOME": str(self.folder / "cache"),
             "TQL_BINARY": str(commands / "tql"),
             "TQL_GRAPHICS": "256",
+            "OMP_NUM_THREADS": "1",  # PyTorch's idle threads spin, which is slow on few cores
         }
 
     def run(self, block, text):
