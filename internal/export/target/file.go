@@ -150,5 +150,9 @@ func cannotWrite(path string, err error) error {
 	} else if e, ok := errors.AsType[*os.LinkError](err); ok {
 		err = e.Err
 	}
+	folder := filepath.Dir(filepath.Clean(path))
+	if _, missing := os.Stat(folder); errors.Is(err, fs.ErrNotExist) && missing != nil {
+		return fmt.Errorf("cannot write %q: %w; make the folder %q first", path, err, folder)
+	}
 	return fmt.Errorf("cannot write %q: %w", path, err)
 }
