@@ -65,8 +65,6 @@ type transient struct{ error }
 // errAgain asks for another attempt at once: the last one got somewhere.
 var errAgain = errors.New("try again")
 
-var errStalled = errors.New("the server stopped answering")
-
 // client sends the calls of a remote store, and is the one place where they are retried.
 type client struct {
 	dialect
@@ -106,7 +104,7 @@ func (c *client) do(ctx context.Context, call *call) error {
 	pause := c.patience / firstPauseShare
 	for attempts := 1; ctx.Err() == nil; attempts++ {
 		if attempts > 1 {
-			TrafficOf(ctx).Retries.Add(1)
+			trafficOf(ctx).Retries.Add(1)
 		}
 		patience, err := c.attempt(ctx, call)
 		if attempts == 1 {
@@ -137,6 +135,8 @@ func (c *client) do(ctx context.Context, call *call) error {
 func (c *client) failure(call *call, err error) error {
 	verb, place := "write", c.String()
 	switch {
+	case errors.Is(err, errNoBucket): // the key and the operation are beside the point
+		return fmt.Errorf("cannot reach %q: %w", place, err)
 	case call.query.Has("list-type"):
 		verb = "list"
 	case call.method == http.MethodGet:
@@ -173,7 +173,7 @@ func (c *client) attempt(ctx context.Context, call *call) (time.Duration, error)
 		if !known {
 			answered.Store(host, true)
 		}
-		err = c.receive(call, response, watched{response.Body, watch, &TrafficOf(ctx).Bytes})
+		err = c.receive(call, response, watched{response.Body, watch, &trafficOf(ctx).Bytes})
 	} else {
 		var dial *net.OpError
 		call.unsure = call.unsure || !errors.As(err, &dial) || dial.Op != "dial"
@@ -235,39 +235,6 @@ func statusError(status int) error {
 		return transient{err}
 	}
 	return err
-}
-
-// watchdog ends an attempt on which no byte has moved for a while.
-type watchdog struct {
-	timer  *time.Timer
-	limit  time.Duration
-	cancel context.CancelCauseFunc
-}
-
-func newWatchdog(ctx context.Context, limit time.Duration) (context.Context, *watchdog) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	return ctx, &watchdog{time.AfterFunc(limit, func() { cancel(errStalled) }), limit, cancel}
-}
-
-func (w *watchdog) stop() {
-	w.timer.Stop()
-	w.cancel(nil)
-}
-
-// watched is a body whose progress holds off a watchdog.
-type watched struct {
-	io.Reader
-	watch *watchdog
-	count *atomic.Int64
-}
-
-func (w watched) Read(p []byte) (int, error) {
-	n, err := w.Reader.Read(p)
-	w.watch.timer.Reset(w.watch.limit)
-	if w.count != nil {
-		w.count.Add(int64(n))
-	}
-	return n, err
 }
 
 // Grace returns a context for work that should outlast ctx, such as tidying up, but only by moments.

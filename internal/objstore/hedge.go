@@ -64,7 +64,7 @@ func (l *latency) affordHedge() bool {
 // The race ends there, so that only one body is read into the caller's memory. The caller cancels the request's context.
 func (c *client) send(request *http.Request) (*http.Response, error) {
 	ctx := request.Context()
-	traffic := TrafficOf(ctx)
+	traffic := trafficOf(ctx)
 	traffic.Requests.Add(1)
 	if request.Method != http.MethodGet {
 		return c.http.Do(request)

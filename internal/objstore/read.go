@@ -72,7 +72,7 @@ func (c *client) ReadAt(ctx context.Context, key string, p []byte, offset int64)
 	return c.Scatter(ctx, key, [][]byte{p}, offset)
 }
 
-// Scatter implements [Scatterer]. After a body is cut short it asks only for the rest.
+// Scatter implements [scatterer]. After a body is cut short it asks only for the rest.
 func (c *client) Scatter(ctx context.Context, key string, parts [][]byte, offset int64) error {
 	r := &rangeRead{call: call{method: http.MethodGet, key: key, header: http.Header{}}, parts: parts, at: offset, end: offset}
 	for _, p := range parts {

@@ -80,7 +80,8 @@ func TestRefusalsAreNamed(t *testing.T) {
 		status     int
 		code, want string
 	}{
-		{403, "AccessDenied", "access is denied"}, {404, "NoSuchBucket", `bucket "bucket" does not exist`}, {301, "PermanentRedirect", "wrong region"},
+		{403, "AccessDenied", "access is denied"}, {301, "PermanentRedirect", "wrong region"},
+		{404, "NoSuchBucket", `cannot reach "s3://bucket/d": the bucket "bucket" does not exist`},
 		{400, "ExpiredToken", "expired"}, {403, "SignatureDoesNotMatch", "credentials are wrong"}, {403, "RequestTimeTooSkewed", "clock skew"},
 		{404, "", "does not answer as S3"},
 	} {

@@ -15,6 +15,7 @@ import (
 
 var (
 	errNotS3    = errors.New("the endpoint does not answer as S3 does")
+	errNoBucket = errors.New("does not exist")
 	errNoUpload = errors.New("the upload was aborted on the server")
 	errNoSuchOp = errors.New("the server does not implement the request")
 )
@@ -52,7 +53,7 @@ func (b *bucket) refusal(c *call, r *http.Response, body io.Reader) error {
 	case "NoSuchUpload":
 		return errNoUpload
 	case "NoSuchBucket":
-		return fmt.Errorf("the bucket %q does not exist at %s", b.name, c.route.base.Host)
+		return fmt.Errorf("the bucket %q %w at %s", b.name, errNoBucket, c.route.base.Host)
 	case "PermanentRedirect", "AuthorizationHeaderMalformed", "IllegalLocationConstraintException", "InvalidRegion":
 		return fmt.Errorf("wrong region or endpoint: the bucket is not served in %q at %s; set its region: %w", c.route.region, c.route.base.Host, reply)
 	case "ExpiredToken", "ExpiredTokenException", "TokenRefreshRequired":

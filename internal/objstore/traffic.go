@@ -20,8 +20,8 @@ func WithTraffic(ctx context.Context, t *Traffic) context.Context {
 	return context.WithValue(ctx, trafficKey{}, t)
 }
 
-// TrafficOf returns the counters of a context, or some that nobody reads.
-func TrafficOf(ctx context.Context) *Traffic {
+// trafficOf returns the counters of a context, or some that nobody reads.
+func trafficOf(ctx context.Context) *Traffic {
 	if t, _ := ctx.Value(trafficKey{}).(*Traffic); t != nil {
 		return t
 	}

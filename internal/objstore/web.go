@@ -44,7 +44,7 @@ func newWeb(location string, options Options) (*web, error) {
 				return redirectError{err}
 			}
 		}
-		TrafficOf(next.Context()).Requests.Add(1)
+		trafficOf(next.Context()).Requests.Add(1)
 		return nil
 	}
 	return w, nil
