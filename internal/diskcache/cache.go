@@ -23,8 +23,8 @@ import (
 
 const (
 	rootName = "tensorql-cache-1"
-	// DefaultLimit is that of a cache that has never been given one.
-	DefaultLimit = 10 << 30
+	// defaultLimit is that of a cache that has never been given one.
+	defaultLimit = 10 << 30
 )
 
 // Cache is one process's handle on a cache folder. It is safe for concurrent use, and needs only [Cache.Flush] at the end.

@@ -95,7 +95,7 @@ func (c *Cache) change(ctx context.Context, f func(*ledger) error) error {
 	defer file.Close() //nolint:errcheck // a ledger that was not written is counted again
 	r, sound := readRecord(file.File)
 	l := &ledger{r, c, ctx}
-	l.Limit, l.Changing = cmp.Or(c.limit.Swap(0), l.Limit, DefaultLimit), true
+	l.Limit, l.Changing = cmp.Or(c.limit.Swap(0), l.Limit, defaultLimit), true
 	if err := l.writeTo(file.File); err != nil {
 		return err
 	}

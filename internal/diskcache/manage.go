@@ -36,7 +36,7 @@ func (c *Cache) Info(ctx context.Context) (Info, error) {
 	} else if !os.IsNotExist(err) {
 		return Info{}, err
 	}
-	info := Info{Limit: cmp.Or(r.Limit, DefaultLimit)}
+	info := Info{Limit: cmp.Or(r.Limit, defaultLimit)}
 	for _, dataset := range c.datasets() {
 		location, _ := os.ReadFile(filepath.Join(dataset, locationName)) // only a label
 		d := DatasetInfo{Location: string(location), LastUsed: lastUse(dataset)}

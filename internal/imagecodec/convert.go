@@ -1,5 +1,7 @@
 package imagecodec
 
+import "github.com/tensorql/tensorql/internal/kernel"
+
 // convert writes all rows of s to dst in the form that t asks for.
 func (s source) convert(dst []byte, t Target) {
 	size := t.rowBytes()
@@ -77,5 +79,7 @@ func widen(row []byte, labels bool) {
 	}
 }
 
-// luma has the ITU-R 601 weights in 16 bits. They sum to one, so grey stays as it is.
-func luma(r, g, b uint32) uint32 { return (19595*r + 38470*g + 7471*b + 1<<15) >> 16 }
+// luma has weights that sum to one, so grey stays as it is.
+func luma(r, g, b uint32) uint32 {
+	return (kernel.LumaRed*r + kernel.LumaGreen*g + kernel.LumaBlue*b + 1<<(kernel.LumaBits-1)) >> kernel.LumaBits
+}

@@ -29,8 +29,8 @@ type Target struct {
 	Channels int
 	// Deep asks for little-endian uint16 values rather than uint8. Values are scaled to the range.
 	Deep bool
-	// Indices asks for the labels of a mask, in one channel and unscaled: the indices of a
-	// palette file, or the values of a grey one.
+	// Indices asks for the labels of a mask, in one channel and unscaled: the indices of a palette file,
+	// or the values of a grey one. Grey of under 8 bits still spans 0 to 255, as in Pillow's mode L.
 	Indices bool
 	// Region, unless it is empty, is the only part that will be read. Damage outside it is still an error.
 	Region image.Rectangle
@@ -64,9 +64,9 @@ func (t Target) accepts(info Info, dst []byte) error {
 	return nil
 }
 
-// A Decoder keeps its working memory from one image to the next. The zero value is ready.
+// A decoder keeps its working memory from one image to the next. The zero value is ready.
 // It serves one goroutine at a time.
-type Decoder struct {
+type decoder struct {
 	baseline baseline.Decoder
 	turbo    turboCall
 	frame    []byte // a whole JPEG that needs converting
@@ -74,18 +74,13 @@ type Decoder struct {
 	stored   []byte // an image that is yet to be turned
 }
 
-var decoders = sync.Pool{New: func() any { return new(Decoder) }}
-
-// Decode is Decoder.Decode on a pooled Decoder. It is safe for concurrent use.
-func Decode(dst, data []byte, t Target) error {
-	d := decoders.Get().(*Decoder)
-	defer decoders.Put(d)
-	return d.Decode(dst, data, t)
-}
+var decoders = sync.Pool{New: func() any { return new(decoder) }}
 
 // Decode writes the pixels of the file in data to the start of dst, row by row with channels
-// interleaved. After an error those bytes are undefined.
-func (d *Decoder) Decode(dst, data []byte, t Target) error {
+// interleaved. After an error those bytes are undefined. It is safe for concurrent use.
+func Decode(dst, data []byte, t Target) error {
+	d := decoders.Get().(*decoder)
+	defer decoders.Put(d)
 	// Without SIMD, libjpeg-turbo gives the same pixels sooner.
 	return d.decode(dst, data, t, jpegDecoders{baseline: kernel.Level() != "off" || loadedTurbo() == nil, turbo: loadedTurbo})
 }
@@ -96,7 +91,7 @@ type jpegDecoders struct {
 	turbo    func() *turboLibrary
 }
 
-func (d *Decoder) decode(dst, data []byte, t Target, with jpegDecoders) error {
+func (d *decoder) decode(dst, data []byte, t Target, with jpegDecoders) error {
 	info, err := inspect(data, headersOnly)
 	if err != nil {
 		return err
@@ -120,7 +115,7 @@ func (d *Decoder) decode(dst, data []byte, t Target, with jpegDecoders) error {
 	return nil
 }
 
-func (d *Decoder) decodeStored(dst, data []byte, info Info, t Target, with jpegDecoders) error {
+func (d *decoder) decodeStored(dst, data []byte, info Info, t Target, with jpegDecoders) error {
 	if info.Format == "jpeg" && with.baseline && d.decodeBaseline(dst, data, info.Channels, t) {
 		return nil
 	}
@@ -145,7 +140,7 @@ func (d *Decoder) decodeStored(dst, data []byte, info Info, t Target, with jpegD
 	return nil
 }
 
-func (d *Decoder) decodeBaseline(dst, data []byte, channels int, t Target) bool {
+func (d *decoder) decodeBaseline(dst, data []byte, channels int, t Target) bool {
 	size, region := image.Pt(t.Width, t.Height), t.Region
 	if region.Empty() {
 		region = image.Rectangle{Max: size}

@@ -61,7 +61,7 @@ func natural(info Info) Target {
 
 // A tester decodes with libjpeg-turbo, or without it where lib is nil, and may try package baseline first.
 type tester struct {
-	Decoder
+	decoder
 	lib  *turboLibrary
 	ours bool
 }

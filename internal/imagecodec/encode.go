@@ -2,7 +2,6 @@ package imagecodec
 
 import (
 	"bytes"
-	"encoding/binary"
 	"hash/crc32"
 	"image"
 	"image/jpeg"
@@ -67,9 +66,9 @@ func EncodePNG(pix []byte, height, width, channels int, deep bool) []byte {
 	}
 	_ = deflater.Close()
 
-	header := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, uint32(width)), uint32(height))
+	header := be.AppendUint32(be.AppendUint32(nil, uint32(width)), uint32(height))
 	colourType := [...]byte{1: 0, 2: 4, 3: 2, 4: 6}[channels]
-	file := appendChunk([]byte("\x89PNG\r\n\x1a\n"), "IHDR", append(header, byte(8*depth), colourType, 0, 0, 0))
+	file := appendChunk([]byte(pngSignature), "IHDR", append(header, byte(8*depth), colourType, 0, 0, 0))
 	for part := range slices.Chunk(packed.Bytes(), 1<<30) {
 		file = appendChunk(file, "IDAT", part)
 	}
@@ -77,8 +76,8 @@ func EncodePNG(pix []byte, height, width, channels int, deep bool) []byte {
 }
 
 func appendChunk(file []byte, kind string, data []byte) []byte {
-	file = binary.BigEndian.AppendUint32(file, uint32(len(data)))
+	file = be.AppendUint32(file, uint32(len(data)))
 	start := len(file)
 	file = append(append(file, kind...), data...)
-	return binary.BigEndian.AppendUint32(file, crc32.ChecksumIEEE(file[start:]))
+	return be.AppendUint32(file, crc32.ChecksumIEEE(file[start:]))
 }

@@ -130,10 +130,9 @@ func TestFastPathDoesNotAllocate(t *testing.T) {
 	if _, fast := JPEGDecoder(); !fast {
 		t.Skip("libturbojpeg is not available")
 	}
-	var d Decoder
 	data, dst := file("420.jpg"), make([]byte, 18*21*3)
 	// The race detector empties pools at random, which costs about one allocation.
-	if n := testing.AllocsPerRun(100, func() { must(0, d.Decode(dst, data, sampleRGB)) }); n > 1 {
+	if n := testing.AllocsPerRun(100, func() { must(0, Decode(dst, data, sampleRGB)) }); n > 1 {
 		t.Errorf("%v allocations an image", n)
 	}
 }
@@ -150,7 +149,7 @@ func BenchmarkJPEG(b *testing.B) {
 				}
 			})
 		}
-		var d Decoder
+		var d decoder
 		target := Target{Height: side, Width: side, Channels: 3}
 		run("baseline", func() error { return d.decode(dst, data, target, jpegDecoders{baseline: true}) })
 		if _, fast := JPEGDecoder(); fast {

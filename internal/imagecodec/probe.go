@@ -14,7 +14,8 @@ import (
 	"github.com/tensorql/tensorql/internal/fault"
 )
 
-const maxPixels = 500_000_000
+// MaxPixels is the limit on an image.
+const MaxPixels = 500_000_000
 
 var (
 	be = binary.BigEndian
@@ -101,9 +102,9 @@ func inspect(data []byte, upTo extent) (info Info, err error) {
 	if info.Height <= 0 || info.Width <= 0 {
 		return Info{}, damaged(format, "it is %d pixels high and %d wide", info.Height, info.Width)
 	}
-	if info.Height > maxPixels/info.Width {
+	if info.Height > MaxPixels/info.Width {
 		return Info{}, fault.New(fault.ErrLimit, "the %s is %d pixels high and %d wide, over the limit of %d million pixels an image",
-			format, info.Height, info.Width, maxPixels/1_000_000)
+			format, info.Height, info.Width, MaxPixels/1_000_000)
 	}
 	return info, nil
 }

@@ -105,7 +105,7 @@ func FuzzProbe(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if info.Channels < 1 || info.Channels > 4 || min(info.Height, info.Width) < 1 || info.Height*info.Width > maxPixels {
+		if info.Channels < 1 || info.Channels > 4 || min(info.Height, info.Width) < 1 || info.Height*info.Width > MaxPixels {
 			t.Fatalf("impossible shape %+v", info)
 		}
 	})

@@ -17,7 +17,7 @@ func rowsOf(pix []byte, stride int) func(y int) []byte {
 	return func(y int) []byte { return pix[y*stride:] }
 }
 
-func (d *Decoder) sourceOf(img image.Image, info Info, indices bool) (source, error) {
+func (d *decoder) sourceOf(img image.Image, info Info, indices bool) (source, error) {
 	d.line = resized(d.line, 4*info.Width)
 	line, alpha := d.line, info.Channels%2 == 0
 	switch m := img.(type) {

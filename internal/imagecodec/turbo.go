@@ -50,7 +50,7 @@ const (
 	formatCMYK pixelFormat = 11
 )
 
-func (d *Decoder) decodeTurbo(lib *turboLibrary, dst, data []byte, t Target) error {
+func (d *decoder) decodeTurbo(lib *turboLibrary, dst, data []byte, t Target) error {
 	frame, err := inspectJPEG(data, headersOnly)
 	if err == nil && frame.multiScan {
 		_, err = inspectJPEG(data, wholeFile) // counts the scans

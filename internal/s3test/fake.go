@@ -34,7 +34,7 @@ func Fake(t testing.TB) *Server {
 	}
 	origin := httptest.NewServer(gofakes3.New(backend, gofakes3.WithoutVersioning()).Server())
 	t.Cleanup(origin.Close)
-	s := &Server{Proxy: Front(t, origin.URL), t: t, backend: backend}
+	s := &Server{Proxy: front(t, origin.URL), t: t, backend: backend}
 
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
@@ -51,8 +51,8 @@ func Fake(t testing.TB) *Server {
 	return s
 }
 
-// Front puts a proxy before an HTTP server for the length of a test.
-func Front(t testing.TB, url string) *Proxy {
+// front puts a proxy before an HTTP server for the length of a test.
+func front(t testing.TB, url string) *Proxy {
 	t.Helper()
 	p, err := NewProxy("127.0.0.1:0", url)
 	if err != nil {

@@ -129,7 +129,7 @@ func TestMessagesPassUnchangedOnOneConnection(t *testing.T) {
 		_, _ = w.Write(data)
 	}))
 	defer origin.Close()
-	p := Front(t, origin.URL)
+	p := front(t, origin.URL)
 	var total int64
 	for i, size := range []int{0, 1, 5000, 1 << 20, 3 << 20, 7} {
 		data := bytes.Repeat([]byte("a\r\n0\r\n\r\n"), size)[:size]
@@ -169,7 +169,7 @@ func BenchmarkProxy(b *testing.B) {
 			w.Header().Set("Content-Length", fmt.Sprint(size))
 			_, _ = w.Write(data)
 		}))
-		for _, way := range [][2]string{{"direct", origin.URL}, {"proxied", Front(b, origin.URL).Endpoint()}} {
+		for _, way := range [][2]string{{"direct", origin.URL}, {"proxied", front(b, origin.URL).Endpoint()}} {
 			b.Run(fmt.Sprint(way[0], "/", size), func(b *testing.B) {
 				b.SetBytes(int64(size))
 				into := make([]byte, size)

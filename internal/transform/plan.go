@@ -1,9 +1,13 @@
 package transform
 
-import "fmt"
+import (
+	"fmt"
 
-// maxPixels is the limit on a decoded image, which no step may take an image past.
-const maxPixels = 500_000_000
+	"github.com/tensorql/tensorql/internal/imagecodec"
+)
+
+// maxPixels is the limit that no step may take an image past.
+const maxPixels = imagecodec.MaxPixels
 
 // A stage is the source image or the result of a resize, seen through the crops and flips that follow.
 type stage struct {
