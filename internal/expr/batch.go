@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/fault"
 	"github.com/tensorql/tensorql/internal/function"
+	"github.com/tensorql/tensorql/tql"
 )
 
 // Table is anything whose rows can be read in any order.
@@ -150,6 +152,13 @@ func (b *Batch) Explain(e Expr, err error) error {
 			row = position.Int(0)
 		}
 		where = append(where, fmt.Sprint("row ", row))
+	}
+	if placed, ok := errors.AsType[*tql.Error](err); ok { // the query is to blame, and the row only shows it
+		mistake := *placed
+		if len(where) > 0 {
+			mistake.Message += " (" + strings.Join(where, ", ") + ")"
+		}
+		return fault.Mark(fault.ErrBadQuery, &mistake)
 	}
 	switch e.(type) {
 	case *Decode, *Link:

@@ -3,6 +3,7 @@ package function
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -86,6 +87,9 @@ func (e *evaluator) apply(def *Def, operands ...operand) operand {
 }
 
 func (e *evaluator) call(name string, operands ...operand) operand {
+	if name == "CONDITION" {
+		return e.apply(Condition(errors.New), operands...)
+	}
 	def, ok := e.registry.Lookup(name)
 	if !ok {
 		e.t.Fatalf("no function %s", name)

@@ -53,6 +53,21 @@ func hasNamesakes(classes []string) bool {
 	return false
 }
 
+// NamesAsClasses looks at two arguments. If one is a label and the other a constant that names classes of it, that becomes a label too.
+// [Unify] would make text of both, which is slower and can no longer be used as ids.
+func NamesAsClasses(pair []Arg) {
+	for i, names := range pair {
+		label := pair[1-i].Type
+		if names.Const == nil || names.Type.DType != column.Text || !isNamed(label) {
+			continue
+		}
+		t := elementType(label, names.Type.Shape)
+		if ids, err := Convert(names.Const, names.Type, t); err == nil {
+			pair[i].Type, pair[i].Const = t, ids
+		}
+	}
+}
+
 func unknownClass(arg int, name string, classes []string) error {
 	return &ArgError{arg, "no class named " + quote(name), suggest.Near(name, classes)}
 }

@@ -185,3 +185,8 @@ func staticVolume(shape []int) int {
 
 // differ reports whether two lengths are known to be unequal.
 func differ(a, b int) bool { return a != b && a != column.Varies && b != column.Varies }
+
+// mayEqual reports whether two shapes of one rank agree wherever both lengths are known.
+func mayEqual(a, b []int) bool {
+	return slices.EqualFunc(a, b, func(a, b int) bool { return !differ(a, b) })
+}

@@ -1,12 +1,6 @@
 package function
 
-import (
-	"fmt"
-
-	"github.com/tensorql/tensorql/internal/column"
-)
-
-const reduceHint = "ANY(...) or ALL(...) gives one boolean for a tensor"
+import "github.com/tensorql/tensorql/internal/column"
 
 func logicOperators() []builtin {
 	return []builtin{
@@ -16,7 +10,6 @@ func logicOperators() []builtin {
 		{name: "IS TRUE", min: 1, max: 1, bind: logic(nullsSpread, is(1))},
 		{name: "IS FALSE", min: 1, max: 1, bind: logic(nullsSpread, is(0))},
 		{name: "IS NULL", min: 1, max: 1, shapeOnly: true, bind: bindIsNull},
-		{name: "CONDITION", min: 1, max: 1, bind: bindCondition},
 	}
 }
 
@@ -88,13 +81,23 @@ func bindIsNull(*call) (Bound, error) {
 	}}, nil
 }
 
-func bindCondition(c *call) (Bound, error) {
+// Condition returns the function that makes one boolean of its argument.
+// The error for a tensor of several elements comes from refuse, whether the type shows them or only a row does.
+func Condition(refuse func(message string) error) *Def {
+	return builtin{name: "CONDITION", min: 1, max: 1, bind: func(c *call) (Bound, error) {
+		return bindCondition(c, func(shape []int) error {
+			return refuse("a condition must be one boolean, not bool" + column.FormatShape(shape))
+		})
+	}}.def("")
+}
+
+func bindCondition(c *call, several func(shape []int) error) (Bound, error) {
 	c.name = "a condition"
 	if err := c.booleans(0); err != nil {
 		return Bound{}, err
 	}
 	if t := c.args[0].Type; staticVolume(t.Shape) > 1 {
-		return Bound{}, &ArgError{0, fmt.Sprintf("a condition must be one boolean, not %s", t), reduceHint}
+		return Bound{}, several(t.Shape)
 	}
 	return Bound{Type: scalarOf(column.Bool), Eval: func(args []*column.Vector, n int) (*column.Vector, error) {
 		x := args[0]
@@ -105,7 +108,7 @@ func bindCondition(c *call) (Bound, error) {
 		return fill(out, func(row int) error {
 			switch from, to := span(x, row); {
 			case to-from > 1:
-				return fmt.Errorf("a condition must be one boolean, not bool%s: %s", column.FormatShape(x.Shape(row)), reduceHint)
+				return several(x.Shape(row))
 			case to == from || x.Elems.Nulls.Get(from):
 				out.Nulls.Set(row)
 			default:

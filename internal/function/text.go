@@ -67,6 +67,9 @@ func mapText(f func(string) string) func(*call) (Bound, error) {
 }
 
 func bindConcat(c *call) (Bound, error) {
+	if c.args[0].Type.Rank() > 0 || c.args[1].Type.Rank() > 0 {
+		return bindAppend(c)
+	}
 	d := column.Text
 	if c.dtype(0) == column.Bytes || c.dtype(1) == column.Bytes {
 		d = column.Bytes

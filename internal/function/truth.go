@@ -25,6 +25,12 @@ func truthFunctions() []builtin {
 		doc:       "ALL, but false for an empty tensor.",
 		example:   "ALL_STRICT([1, 2][2:] > 0)", result: "false",
 	}, {
+		name: "IF", min: 3, max: 3, bind: bindIf,
+		signature: "IF(condition, a, b)",
+		doc: "`a` where the condition is true, and `b` where it is false or NULL: element by element, as NumPy's `where`. " +
+			"A label beside the name of one of its classes stays a label.",
+		example: "IF([1, 5, 9] > 4, 0, [1, 5, 9])", result: "[1,0,0]",
+	}, {
 		name: "LOGICAL_AND", min: 2, max: 2, bind: logical(0),
 		signature: "LOGICAL_AND(a, b)",
 		doc:       "AND of the elements, in order." + unequalSizes,

@@ -20,6 +20,10 @@ func (p *exprParser) alter(start int) (_ command, err error) {
 		s.Column, err = p.name()
 		s.Span = p.since(start)
 		return s, err
+	case p.at("RENAME") && p.ahead(1).Value == "CLASS" && (p.ahead(2).Type == tokString || p.ahead(2).Value == "?"):
+		p.Next()
+		return nil, p.expected("COLUMN").orHint("a class cannot be renamed, but its rows can move to a new one: " +
+			"ALTER ADD CLASS 'new' TO label; UPDATE SET label = IF(label = 'old', 'new', label)")
 	case p.accept("RENAME"):
 		return p.renameColumn(start, table)
 	}

@@ -181,7 +181,7 @@ func (p *exprParser) assignment() (*Assignment, error) {
 	}
 	if !p.accept("=") {
 		return nil, p.expected(`"="`).
-			orHint(when(p.at("["), "SET replaces a whole sample, not a part of one")).
+			orHint(when(p.at("["), "SET replaces a whole sample: write SET x = IF(condition, new, x), or by position x[:2] || [new] || x[3:]")).
 			orHint(when(p.at("."), "name the column without its table"))
 	}
 	value, err := p.expr()

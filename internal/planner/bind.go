@@ -190,67 +190,6 @@ func (b *binder) compare(op string, x, y operand) (operand, error) {
 	return operand{value: value, syntax: syntax}, err
 }
 
-func (b *binder) choice(e *lang.Case) (expr.Expr, error) {
-	var ifs, thens []lang.Expr
-	for _, when := range e.Whens {
-		ifs, thens = append(ifs, when.If), append(thens, when.Then)
-	}
-	otherwise := e.Else
-	if otherwise == nil {
-		otherwise = &lang.Literal{Span: e.Span, Kind: lang.Null, Text: "NULL"}
-	}
-	var conditions []operand
-	var err error
-	if e.Operand != nil {
-		conditions, err = b.compareEach(e.Operand, []string{"="}, ifs)
-	} else {
-		conditions, err = b.operands(ifs)
-	}
-	if err != nil {
-		return nil, err
-	}
-	values, err := b.operands(append(thens, otherwise))
-	if err != nil {
-		return nil, err
-	}
-	args, nodes := argsOf(values)
-	t, err := function.Unify(args)
-	if err != nil {
-		return nil, b.blame(err, e, nodes)
-	}
-	result := &expr.Case{Info: expr.Info{Result: t, Syntax: e}}
-	for i, value := range values {
-		if i < len(conditions) {
-			condition, err := b.asCondition(conditions[i].value, conditions[i].syntax)
-			if err != nil {
-				return nil, err
-			}
-			result.Parts = append(result.Parts, condition)
-		}
-		result.Parts = append(result.Parts, expr.Convert(value.value, t))
-	}
-	if slices.ContainsFunc(slices.Concat(conditions, values), operand.varies) {
-		return result, nil
-	}
-	return b.fold(result, e)
-}
-
-// condition binds an expression that must be one boolean.
-func (b *binder) condition(e lang.Expr) (expr.Expr, error) {
-	x, err := b.bind(e)
-	if err != nil {
-		return nil, err
-	}
-	return b.asCondition(x, e)
-}
-
-func (b *binder) asCondition(x expr.Expr, syntax lang.Node) (expr.Expr, error) {
-	if t := x.Type(); t.DType == column.Bool && t.Rank() == 0 {
-		return x, nil
-	}
-	return b.operator("CONDITION", syntax, operand{value: x, syntax: syntax})
-}
-
 func (b *binder) subscript(e *lang.Subscript) (expr.Expr, error) {
 	x, err := b.bind(e.X)
 	if err != nil {

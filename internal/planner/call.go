@@ -87,10 +87,7 @@ func (b *binder) invoke(def *function.Def, syntax lang.Node, operands []operand)
 	bound.Type.Linked = false // what is computed lies nowhere
 	call := &expr.Call{Info: expr.Info{Result: bound.Type, Syntax: syntax}, Def: def, Bound: bound, Args: make([]expr.Expr, len(args))}
 	for i, o := range operands {
-		call.Args[i] = o.value
-		if c, ok := o.value.(*expr.Const); ok && (c.Value != args[i].Const || !c.Result.Equal(args[i].Type)) {
-			call.Args[i] = &expr.Const{Info: expr.Info{Result: args[i].Type, Syntax: c.Syntax}, Value: args[i].Const}
-		}
+		call.Args[i] = asBound(o.value, args[i])
 	}
 	if bound.Survey != nil {
 		call.Surveyed = new(sync.Once)
@@ -98,6 +95,14 @@ func (b *binder) invoke(def *function.Def, syntax lang.Node, operands []operand)
 		return b.fold(call, syntax)
 	}
 	return call, nil
+}
+
+// asBound returns x or, if x is a constant that binding has replaced, the new one.
+func asBound(x expr.Expr, arg function.Arg) expr.Expr {
+	if c, ok := x.(*expr.Const); ok && (c.Value != arg.Const || !c.Result.Equal(arg.Type)) {
+		return &expr.Const{Info: expr.Info{Result: arg.Type, Syntax: c.Syntax}, Value: arg.Const}
+	}
+	return x
 }
 
 // fold computes an expression of constants. One that fails is left as it is, since no row may come to need it.
@@ -132,6 +137,9 @@ func (b *binder) call(c *lang.Call) (expr.Expr, error) {
 	operands, err := b.arguments(c)
 	if err != nil {
 		return nil, err
+	}
+	if def.Name == "IF" {
+		return b.ifCall(def, c, operands)
 	}
 	return b.invoke(def, c, operands)
 }

@@ -183,7 +183,7 @@ func (p *editor) checkClassNames(at lang.Node, value expr.Expr, to column.Field)
 		}
 		choices = append(choices, e.Parts[len(e.Parts)-1])
 	case *expr.Call:
-		if slices.Contains([]string{"COALESCE", "ARRAY"}, e.Def.Name) {
+		if slices.Contains([]string{"COALESCE", "ARRAY", "IF"}, e.Def.Name) || e.Def.Name == "||" && e.Type().Rank() > 0 {
 			choices = e.Args
 		}
 	}

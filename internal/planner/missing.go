@@ -20,10 +20,12 @@ func insteadOf(function string) string {
 		return "write COUNT(DISTINCT x)"
 	case "GREATEST", "LEAST":
 		return "write MAX([a, b]) or MIN([a, b])"
-	case "IF", "IIF":
-		return "write CASE WHEN condition THEN a ELSE b END"
-	case "CONCAT", "CONCAT_WS":
-		return "write a || b, which is NULL if either is"
+	case "IIF", "IFF":
+		return "write IF(condition, a, b)"
+	case "CONCAT", "CONCAT_WS", "CONCATENATE", "LIST_CONCAT", "ARRAY_CONCAT":
+		return "write a || b, which joins two texts or two lists, and is NULL if either is"
+	case "APPEND", "LIST_APPEND", "ARRAY_APPEND":
+		return "write list || [item]"
 	case "LEFT", "RIGHT":
 		return "write SUBSTR(text, 1, n) for the first n characters, or SUBSTR(text, -n) for the last"
 	case "STARTS_WITH", "ENDS_WITH", "PREFIX", "SUFFIX":

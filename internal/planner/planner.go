@@ -158,6 +158,9 @@ func (p *planner) hinted(at lang.Node, hint, format string, args ...any) error {
 
 // blame places an error from the function package: at the argument that it names, or else at the whole.
 func (p *planner) blame(err error, whole lang.Node, args []lang.Node) error {
+	if _, ok := errors.AsType[*tql.Error](err); ok {
+		return err
+	}
 	placed := p.errorf(whole, "%v", err)
 	placed.Limit = errors.Is(err, fault.ErrLimit)
 	if arg := new(function.ArgError); errors.As(err, &arg) {
