@@ -14,7 +14,7 @@ import (
 
 // Function is a Go function that queries can call.
 type Function struct {
-	Name   string // in any case, as for built-in functions
+	Name   string // in any case, and not a built-in function's; none of those will ever start with UDF_
 	Args   int    // how many it takes
 	Result Tensor // the type of what it returns; the name is not used
 

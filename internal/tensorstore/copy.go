@@ -102,7 +102,7 @@ func (c *copier) survey(ctx context.Context, newest entry) error {
 	return nil
 }
 
-// copyObject writes an object's blocks where they were. Bytes that no version uses cannot be unit, so they become zeros.
+// copyObject writes an object's blocks where they were. Bytes that no version uses cannot be checked, so they become zeros.
 func (c *copier) copyObject(ctx context.Context, s *scanner, h *holding) error {
 	units, err := c.from.units(ctx, h, func(_ string, err error) error { return err })
 	if err != nil {

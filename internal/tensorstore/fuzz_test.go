@@ -3,6 +3,7 @@ package tensorstore
 import (
 	"context"
 	"errors"
+	"flag"
 	"slices"
 	"testing"
 
@@ -17,11 +18,28 @@ import (
 // These targets supply the checksums, as the maker of a hostile dataset would.
 // Whatever the bytes, a read must give well-formed vectors or report corruption.
 
-const fuzzRows = 20
+const (
+	fuzzRows     = 20
+	fuzzedFolder = "testdata/fuzzed"
+)
+
+var writeFuzzed = flag.Bool("write-fuzzed", false, "write "+fuzzedFolder+", which must not exist")
+
+func TestFuzzingStartsFromSoundBlocks(t *testing.T) {
+	ctx, want := t.Context(), mixedRows(fuzzRows)
+	if *writeFuzzed {
+		d := get(Prepare(ctx, get(objstore.NewDisk(fuzzedFolder)), mixedSchema, Options{PageRows: 6, PageBytes: 300, LeafBytes: 50}))
+		must(commitRows(ctx, d, want.slice(0, 17)))
+		must(commitRows(ctx, d, want.slice(17, fuzzRows)))
+	}
+	if !get(readStore(ctx, get(objstore.NewDisk(fuzzedFolder)))).equal(want) {
+		t.Error("the rows differ")
+	}
+}
 
 // fuzzDataset is the same in every process, since fuzzed blocks refer to its objects by name.
 func fuzzDataset(ctx context.Context) *Dataset {
-	disk, store := get(objstore.NewDisk("testdata/v1")), objstore.NewMemory()
+	disk, store := get(objstore.NewDisk(fuzzedFolder)), objstore.NewMemory()
 	for _, key := range objectKeys(ctx, disk) {
 		must(store.PutIfAbsent(ctx, key, get(disk.Get(ctx, key))))
 	}

@@ -101,12 +101,15 @@ func decodeEntry(data []byte) (e entry, err error) {
 	e.time, e.cleanup = decodeTime(r), decodeOptionalRef(r)
 	names := r.Count(len(id{}))
 	e.refs = make(map[string]ref, names)
+	last := ""
 	for range names {
 		name := r.Text()
 		if err := checkName(splitName(name)); err != nil {
 			r.Fail("%v", err)
+		} else if name <= last {
+			r.Fail("its names are out of order, or %q is listed twice", name)
 		}
-		e.refs[name] = decodeRef(r)
+		e.refs[name], last = decodeRef(r), name
 	}
 	if _, ok := e.refs[BranchName.key(mainBranch)]; !ok {
 		r.Fail("it has no main branch")

@@ -1,6 +1,7 @@
 package tensorstore
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -112,5 +113,15 @@ func TestWhyThereIsNoDataset(t *testing.T) {
 		if vacant := file == "other/x" || file == "d/chunks/1"; vacant != (err == nil) {
 			t.Errorf("%s: Prepare gave %v", file, err)
 		}
+	}
+}
+
+func TestEntryCannotListANameTwice(t *testing.T) {
+	at := ref{object: id{1}}
+	data := entry{number: 1, refs: map[string]ref{"branch/main": at, "tag/a": at, "tag/b": at}}.encode()
+	w := wire.Writer{Data: bytes.Replace(data[:len(data)-8], []byte("tag/b"), []byte("tag/a"), 1)}
+	w.Fixed(xxh3.Hash(w.Data))
+	if _, err := decodeEntry(w.Data); err == nil || !strings.Contains(err.Error(), "listed twice") {
+		t.Errorf("got %v", err)
 	}
 }

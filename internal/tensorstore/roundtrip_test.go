@@ -2,7 +2,6 @@ package tensorstore
 
 import (
 	"context"
-	"flag"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -179,21 +178,5 @@ func TestMeterShowsWhatWasRead(t *testing.T) {
 	if u.TensorBytes["image"] != 0 || u.TensorBytes["score"] != 30*4 || u.TensorBytes["id"] != 10*2 || u.PagesPruned["id"] != 2 ||
 		u.Requests != 3*2+1+1 || u.Bytes() != u.MetadataBytes+140 {
 		t.Errorf("got %+v", u)
-	}
-}
-
-var writeFixture = flag.Bool("write-fixture", false, "write the dataset of the current format version, if there is none")
-
-// Datasets that earlier releases wrote must open for ever, so a fixture is never written twice.
-func TestFormatFixture(t *testing.T) {
-	ctx, want := t.Context(), mixedRows(20)
-	if *writeFixture {
-		store := get(objstore.NewDisk("testdata/v" + strconv.Itoa(FormatVersion)))
-		d := get(Prepare(ctx, store, mixedSchema, Options{PageRows: 6, PageBytes: 300, LeafBytes: 50}))
-		must(commitRows(ctx, d, want.slice(0, 17)))
-		must(commitRows(ctx, d, want.slice(17, 20)))
-	}
-	if !get(readStore(ctx, get(objstore.NewDisk("testdata/v1")))).equal(want) {
-		t.Error("the rows differ")
 	}
 }
