@@ -110,7 +110,8 @@ func (t *tracer) element(flat *column.Vector, i int) {
 	case flat.DType.IsString():
 		t.text(flat.Strs[i])
 	case flat.DType.IsFloat():
-		t.numbers(0, int64(column.FloatKey(flat.Float(i)))) // the bits of a NaN differ between processors
+		// The last digits of a sum, and the bits of a NaN, differ between processors and releases.
+		t.numbers(0, int64(column.FloatKey(float64(float32(flat.Float(i))))))
 	default:
 		t.numbers(0, flat.Int(i))
 	}
