@@ -5,9 +5,11 @@ import (
 	"math"
 
 	"github.com/tensorql/tensorql/internal/column"
+	"github.com/tensorql/tensorql/internal/store"
 )
 
 // coerce converts scalars to a dtype where nothing is lost but the last digits of a float.
+// Go values have types, so it takes fewer pairs of them than INSERT does: a float is never made an integer, nor text a time.
 func coerce(v *column.Vector, to column.DType) (*column.Vector, error) {
 	from := v.DType
 	switch {
@@ -30,6 +32,9 @@ func coerce(v *column.Vector, to column.DType) (*column.Vector, error) {
 			out.SetFloat(i, f)
 			if math.IsInf(out.Float(i), 0) && !math.IsInf(f, 0) && !v.Nulls.Get(i) {
 				return nil, fmt.Errorf("%v does not fit %s", f, to)
+			}
+			if from.IsInteger() && !store.IsExactly(out.Float(i), v, i) && !v.Nulls.Get(i) {
+				return nil, fmt.Errorf("%v does not fit %s exactly; to round it, make it a float first", valueAt(v, i, column.Type{}), to)
 			}
 			continue
 		}

@@ -33,5 +33,6 @@
 //	an encoded image            written as the file's []byte, read as an Array of pixels
 //	NULL                        nil
 //
-// A number is converted to the tensor's dtype if it fits: a float may be rounded, but is never made an integer.
+// A number is converted to the tensor's dtype if it fits: a float may be rounded, but is never made an integer,
+// and an integer is never rounded. A time is cut to the tensor's unit.
 package tensorql

@@ -124,6 +124,8 @@ func TestRefusedValuesLeaveTheWriterUsable(t *testing.T) {
 		{scalar(tensorql.Uint64), -1, "-1 does not fit uint64"},
 		{scalar(tensorql.Int64), uint64(1 << 63), "9223372036854775808 does not fit int64"},
 		{scalar(tensorql.Int64), 1.0, "float64 does not convert to int64"},
+		{scalar(tensorql.Float32), 1<<24 + 1, "16777217 does not fit float32 exactly"},
+		{scalar(tensorql.Float64), uint64(1<<64 - 1), "does not fit float64 exactly"},
 		{scalar(tensorql.Float16), 1e6, "does not fit float16"},
 		{scalar(tensorql.Int64), "3", "text does not convert to int64"},
 		{scalar(tensorql.Int64), struct{}{}, "a Go struct {} is not"},

@@ -93,13 +93,20 @@ func exactFloats(cast step) step {
 		}
 		floats := out.Flat()
 		return out, eachElement(v, func(flat *column.Vector, i int) error {
-			x, n := floats.Float(i), flat.Int(i)
-			if flat.DType == column.Uint64 && x < 1<<64 && uint64(x) == uint64(n) || flat.DType != column.Uint64 && x < 1<<63 && int64(x) == n {
+			if IsExactly(floats.Float(i), flat, i) {
 				return nil
 			}
 			return fmt.Errorf("%s cannot hold %s exactly; CAST it to round it", out.DType, formatNumber(flat, i))
 		})
 	}
+}
+
+// IsExactly reports whether x, which is integer i of v made a float, has lost nothing.
+func IsExactly(x float64, v *column.Vector, i int) bool {
+	if v.DType == column.Uint64 {
+		return x < 1<<64 && uint64(x) == uint64(v.Int(i))
+	}
+	return x < 1<<63 && int64(x) == v.Int(i)
 }
 
 func formatNumber(v *column.Vector, i int) string {
