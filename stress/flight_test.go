@@ -60,7 +60,9 @@ func TestFlightCrowd(t *testing.T) {
 	d := writeFrames(t)
 	var logged, whole, hungUp atomic.Int64
 	logger := slog.New(complaints{slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}), &logged})
-	server, l := get(flight.NewServer(map[string]*tensorql.Dataset{"frames": d}, flight.Options{Logger: logger})), get(net.Listen("tcp", "127.0.0.1:0"))
+	// The budget also bounds the results that wait to be fetched, which would otherwise pass for a leak.
+	options := flight.Options{Logger: logger, MemoryBudget: 8 << 20}
+	server, l := get(flight.NewServer(map[string]*tensorql.Dataset{"frames": d}, options)), get(net.Listen("tcp", "127.0.0.1:0"))
 	go func() { must(server.Serve(l)) }()
 	defer func() { must(server.Shutdown(t.Context())) }()
 	must(visit(t.Context(), l.Addr().String(), rand.New(rand.NewPCG(0, 0)), false))
