@@ -135,30 +135,49 @@ func (d *Dataset) readBlock(ctx context.Context, key string, e extent) ([]byte, 
 
 // readBlockInto is readBlock for a caller that has memory of the padded length.
 func (d *Dataset) readBlockInto(ctx context.Context, key string, e extent, block []byte) ([]byte, error) {
-	ctx, end, err := d.blocks.link.takeTurn(ctx, int64(len(block)))
-	if err != nil {
+	if err := d.readPieces(ctx, key, &piece{extent: e, into: block}); err != nil {
 		return nil, err
-	}
-	defer end()
-	p := piece{extent: e, into: block}
-	if d.fetch(ctx, key, []*piece{&p}); p.err != nil {
-		return nil, p.err
 	}
 	return block[:e.length], nil
 }
 
-// readMetadata reads a block and takes it apart with decode.
-func (d *Dataset) readMetadata(ctx context.Context, folder string, b ref, decode func(*wire.Reader)) error {
-	key := b.object.key(folder)
-	data, err := d.readBlock(asMetadata(ctx), key, b.extent)
+// readPieces fetches pieces in its turn, and returns the first error.
+func (d *Dataset) readPieces(ctx context.Context, key string, pieces ...*piece) error {
+	ctx, end, err := d.blocks.link.takeTurn(ctx, pieces[len(pieces)-1].end()-pieces[0].offset)
 	if err != nil {
 		return err
 	}
-	meterOf(ctx).metadata(len(data))
-	r := wire.NewReader(data)
-	decode(r)
-	if err := r.Finish(); err != nil {
-		return d.malformed(folder, b, err)
+	defer end()
+	d.fetch(ctx, key, pieces)
+	for _, p := range pieces {
+		if p.err != nil {
+			return p.err
+		}
+	}
+	return nil
+}
+
+// readMetadata reads a block and takes it apart with decode.
+func (d *Dataset) readMetadata(ctx context.Context, folder string, b ref, decode func(*wire.Reader)) error {
+	return d.readEachMetadata(ctx, folder, []ref{b}, func(_ int, r *wire.Reader) { decode(r) })
+}
+
+// readEachMetadata is readMetadata for blocks of one object, in order of offset.
+func (d *Dataset) readEachMetadata(ctx context.Context, folder string, blocks []ref, decode func(int, *wire.Reader)) error {
+	pieces := make([]*piece, len(blocks))
+	for i, b := range blocks {
+		pieces[i] = &piece{extent: b.extent, into: make([]byte, b.padded())}
+	}
+	if err := d.readPieces(asMetadata(ctx), blocks[0].object.key(folder), pieces...); err != nil {
+		return err
+	}
+	for i, p := range pieces {
+		meterOf(ctx).metadata(p.length)
+		r := wire.NewReader(p.into[:p.length])
+		decode(i, r)
+		if err := r.Finish(); err != nil {
+			return d.malformed(folder, blocks[i], err)
+		}
 	}
 	return nil
 }

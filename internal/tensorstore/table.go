@@ -104,18 +104,27 @@ func (c *Column) leaf(ctx context.Context, s *leafSlot) (*leaf, error) {
 		}
 		return l, nil
 	}
-	return c.readLeaf(ctx, s)
+	return c.readLeaves(ctx, s)
 }
 
-func (c *Column) readLeaf(ctx context.Context, s *leafSlot) (l *leaf, err error) {
+// readLeaves caches leaves of one object, which are in order of offset, and returns the first.
+func (c *Column) readLeaves(ctx context.Context, slots ...*leafSlot) (first *leaf, err error) {
 	d := c.version.dataset
-	err = d.once(ctx, s, func() bool { l = s.leaf.Load(); return l != nil }, func() error {
-		read := new(leaf)
-		err := d.readMetadata(ctx, chunkFolder, s.at, func(r *wire.Reader) { read.decode(r, c.Type, s) })
-		if err == nil {
-			l = d.leaves.admit(s, read)
+	ends := [2]*leafSlot{slots[0], slots[len(slots)-1]} // a reader of one leaf must not get a neighbour's error
+	err = d.once(ctx, ends, func() bool { first = slots[0].leaf.Load(); return first != nil }, func() error {
+		refs := make([]ref, len(slots))
+		for i, s := range slots {
+			refs[i] = s.at
 		}
-		return err
+		return d.readEachMetadata(ctx, chunkFolder, refs, func(i int, r *wire.Reader) {
+			read := new(leaf)
+			if read.decode(r, c.Type, slots[i]); r.Finish() != nil {
+				return
+			}
+			if read = d.leaves.admit(slots[i], read); i == 0 {
+				first = read
+			}
+		})
 	})
-	return l, err
+	return first, err
 }

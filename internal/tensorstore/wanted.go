@@ -1,6 +1,8 @@
 package tensorstore
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -62,10 +64,24 @@ func (c *Column) loadRoots(ctx context.Context, segments []*Segment) error {
 	})
 }
 
+// leafRunBytes is the size up to which neighbouring leaves share a request. A first batch waits for them, so several run side by side.
+const leafRunBytes = 256 << 10
+
 func (c *Column) loadLeaves(ctx context.Context, slots []*leafSlot) error {
 	slots = slices.DeleteFunc(slices.Clone(slots), func(s *leafSlot) bool { return s.leaf.Load() != nil })
-	return c.version.dataset.sideBySide(ctx, len(slots), func(i int) error {
-		_, err := c.leaf(ctx, slots[i])
+	slices.SortFunc(slots, func(a, b *leafSlot) int {
+		return cmp.Or(bytes.Compare(a.at.object[:], b.at.object[:]), cmp.Compare(a.at.offset, b.at.offset))
+	})
+	var runs [][]*leafSlot
+	for len(slots) > 0 {
+		first, n := slots[0].at, 1
+		for n < len(slots) && slots[n].at.object == first.object && slots[n].at.end()-first.offset <= leafRunBytes {
+			n++
+		}
+		runs, slots = append(runs, slots[:n]), slots[n:]
+	}
+	return c.version.dataset.sideBySide(ctx, len(runs), func(i int) error {
+		_, err := c.readLeaves(ctx, runs[i]...)
 		return err
 	})
 }
