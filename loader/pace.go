@@ -10,6 +10,8 @@ const (
 	minAhead      = 2
 	// piecesAhead for each worker keep it busy, and are few enough for small batches to stay in cache.
 	piecesAhead = 2
+	// A remote view keeps up to so many more batches ready, for the moments when receiving takes the cores or a request is late.
+	cushionBatches, cushionBytes = 8, 64 << 20
 )
 
 // pace is how the work of an epoch is cut up, and how far it runs ahead.
@@ -37,5 +39,7 @@ func paceOf(fields []field, batchRows, workers int) pace {
 	p.depth = minAhead + divideUp(piecesAhead*workers, divideUp(batchRows, p.pieceRows))
 	return p
 }
+
+func (p *pace) addCushion() { p.depth += int(min(cushionBatches, cushionBytes/p.batchBytes)) }
 
 func divideUp(a, b int) int { return (a + b - 1) / b }
