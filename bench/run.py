@@ -6,8 +6,9 @@ import sys
 import time
 from contextlib import closing
 from dataclasses import asdict
+from itertools import groupby
 
-from harness import index_report, indexes, remote, report, setup
+from harness import chart, index_report, indexes, remote, report, setup
 from harness.counts import COUNTS
 from harness.epochs import Plan
 from harness.indexes import SEARCHES, Showing
@@ -15,7 +16,7 @@ from harness.measure import Arena
 from harness.protocol import WorkerError
 from harness.remote_report import Remote
 from harness.streams import LOADERS, STREAMS
-from harness.workloads import GO, LOCAL, OURS, PEERS, WORKLOADS
+from harness.workloads import GO, LOCAL, OURS, PEERS
 
 REMOTE = [*dict.fromkeys(stream.workload for stream in STREAMS), *COUNTS]
 
@@ -23,13 +24,13 @@ REMOTE = [*dict.fromkeys(stream.workload for stream in STREAMS), *COUNTS]
 def parse() -> argparse.Namespace:
     workloads, peers = [*LOCAL, *SEARCHES, *REMOTE], list(dict.fromkeys([*PEERS, *LOADERS]))
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=f"of {', '.join(workloads)} (default: {', '.join(WORKLOADS)})")
+    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=f"of {', '.join(workloads)} (default: all)")
     parser.add_argument("--peers", default=",".join(peers), metavar="A,B", help=f"of {', '.join(peers)} (default: all)")
-    parser.add_argument("--rounds", type=int, metavar="N", help="turns for each contender (default: 5); remotely, for ours (default: 3)")
-    parser.add_argument("--limit", type=float, default=60, metavar="SECONDS", help="when to stop an epoch or a build (default: 60)")
+    parser.add_argument("--rounds", type=int, metavar="N", help="turns for each contender (default: 5, or 3 of long runs)")
+    parser.add_argument("--limit", type=float, metavar="SECONDS", help="when to stop an epoch or a build (default: 60; locally, 20)")
     parser.add_argument("--tune", action="store_true", help="in epochs, try each of a peer's phrasings, and measure the fastest")
     arguments = parser.parse_args()
-    arguments.workloads = list(dict.fromkeys(name.upper() for name in arguments.workloads)) or list(WORKLOADS)
+    arguments.workloads = list(dict.fromkeys(name.upper() for name in arguments.workloads)) or workloads
     arguments.peers = [name for name in arguments.peers.split(",") if name]
     for kind, given, known in (("workload", arguments.workloads, workloads), ("peer", arguments.peers, peers)):
         for name in given:
@@ -37,35 +38,37 @@ def parse() -> argparse.Namespace:
                 parser.error(f"no {kind} {name!r}; there are {', '.join(known)}")
     if arguments.rounds is not None and arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
-    if not 0 < arguments.limit <= 86400:
+    if arguments.limit is not None and not 0 < arguments.limit <= 86400:
         parser.error("--limit must be more than 0, and at most a day")
     return arguments
+
+
+def plan_of(arguments: argparse.Namespace, rounds: int, limit: float) -> Plan:
+    return Plan(arguments.rounds or rounds, arguments.limit or limit, arguments.tune)
 
 
 def run_local(arguments: argparse.Namespace, results: report.Results) -> None:
     with closing(Arena()) as arena:
         for workload in (LOCAL[name] for name in arguments.workloads if name in LOCAL):
             chosen = [peer for peer in (*workload.peers, *workload.others) if peer in arguments.peers]
-            results[workload.name] = arena.measure(workload, chosen, Plan(arguments.rounds or 5, arguments.limit, arguments.tune))
+            results[workload.name] = arena.measure(workload, chosen, plan_of(arguments, workload.rounds, 20))
 
 
 def run_searches(arguments: argparse.Namespace, results: dict[str, list[Showing]]) -> None:
-    plan = Plan(arguments.rounds or 5, arguments.limit, arguments.tune)
     for search in (SEARCHES[name] for name in arguments.workloads if name in SEARCHES):
-        results[search.name] = indexes.measure(search, arguments.peers, plan)
+        results[search.name] = indexes.measure(search, arguments.peers, plan_of(arguments, 3, 60))
 
 
 def run_remote(arguments: argparse.Namespace, results: Remote) -> None:
-    plan = Plan(arguments.rounds or 3, arguments.limit, arguments.tune)
+    names = [OURS, *(peer for peer in LOADERS if peer in arguments.peers)]
     with closing(remote.Rig()) as rig:
         results.server = rig.version
-        for name in (OURS, *(peer for peer in LOADERS if peer in arguments.peers)):
-            for stream in STREAMS:
-                if stream.workload in arguments.workloads:
-                    showing = remote.measure(rig, stream, name, plan)
-                    results.streams.setdefault(stream, {})[name] = showing
-                    if name == OURS and showing.failure:
-                        results.failures.append(f"{stream.workload} {stream.title}: {showing.failure}")
+        for source, streams in groupby((s for s in STREAMS if s.workload in arguments.workloads), lambda s: s.source):
+            for stream in streams:
+                results.streams[stream] = showings = remote.measure(rig, stream, names, plan_of(arguments, 3, 60))
+                if showings[OURS].failure:
+                    results.failures.append(f"{stream.workload} {stream.title}: {showings[OURS].failure}")
+            rig.take_down(source)
         for workload, count in COUNTS.items():
             if workload in arguments.workloads:
                 results.counts += count(rig)
@@ -94,7 +97,9 @@ def main() -> int:
     path = setup.DATA / time.strftime("results-%Y%m%d-%H%M%S.json")
     runs = {"workloads": report.as_json(near), "indexes": {name: [asdict(s) for s in row] for name, row in searched.items()}}
     path.write_text(json.dumps({"hardware": hardware, "versions": versions, **runs, **far.as_json()}, indent=1))
-    setup.progress(f"every run's time is in {path}")
+    bars = [*report.bars(near), *(bar for name, row in searched.items() for bar in index_report.bars(SEARCHES[name], row)), *far.bars()]
+    path.with_suffix(".svg").write_text(chart.as_svg(bars))
+    setup.progress(f"every run's time is in {path}, and a chart beside it")
     # A missed target is a finding. Only a wrong or missing answer of ours is a failure.
     return int(bool(far.failures) or any(row[OURS].failure for row in near.values()) or any(row[0].failure for row in searched.values()))
 

@@ -1,5 +1,6 @@
 """Writes the results of the workloads with an index as Markdown."""
 
+from harness.chart import Bar
 from harness.indexes import RECALL, SCAN, Search, Showing
 from harness.report import literal, markdown_table
 
@@ -20,6 +21,12 @@ def as_markdown(search: Search, showings: list[Showing]) -> str:
             cells = [*speed, *cost, literal(showing.setting), _notes(search, ours, showing)]
         table.append([showing.contender, literal(showing.kind), *cells])
     return markdown_table(table)
+
+
+def bars(search: Search, showings: list[Showing]) -> list[Bar]:
+    ours, title = showings[0], f"{search.name} {search.title.replace('`', '')}"
+    scans = [showing for showing in showings if showing.kind == SCAN and not showing.failure and not ours.failure]
+    return [Bar(title, scan.contender, scan.seconds() / ours.seconds(), search.target) for scan in scans]
 
 
 def _figure(value: float) -> str:

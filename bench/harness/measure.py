@@ -134,7 +134,11 @@ class Arena:
         copy, run = epochs.local(self._worker(*setup.JUDGE), workload, name, result.phrasing, len(result.epochs), limit)
         result.version, result.phrasing = copy["version"], result.phrasing or copy["phrasings"][0]
         result.epochs.append(run)
-        return [1 / run.rate]
+        if not run.stopped:
+            return [1 / run.rate]
+        # The wait for the first batch is spread over a whole epoch, or stopping would count against a slow start.
+        size = self._worker(*setup.JUDGE).ask(LOAD_LIMIT, op="count", source=workload.sources[0], labels=workload.labels)
+        return [run.first_batch_seconds / size["rows"] + 1 / run.later_rate]
 
     def _tune(self, name: str, workload: Workload, result: Result) -> None:
         judge = self._worker(*setup.JUDGE)

@@ -1,7 +1,8 @@
 """Runs epochs against MinIO, each in a new process, and has every one judged."""
 
 import os
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -75,6 +76,11 @@ class Rig:
             self._copies[name, source] = Copy(made["version"], made["phrasings"], local, remote, sent["bytes"])
         return self._copies[name, source]
 
+    def take_down(self, source: str) -> None:
+        """Frees the disk that the peers' copies of a source take on the server."""
+        for key in [key for key in self._copies if key[0] != OURS and key[1] == source]:
+            self._server.ask(LOAD_LIMIT, op="remove", folder=self._copies.pop(key).local.folder)
+
     def size(self, stream: Stream) -> Message:
         """Returns the rows of an epoch, and the bytes of their files."""
         return self._judge.ask(LOAD_LIMIT, op="size", source=stream.source, labels=stream.labels)
@@ -109,25 +115,41 @@ class Rig:
         return run
 
 
-def measure(rig: Rig, stream: Stream, name: str, plan: Plan) -> Showing:
-    showing = Showing()
+def measure(rig: Rig, stream: Stream, names: list[str], plan: Plan) -> dict[str, Showing]:
+    """Ours, the first, has every round. The others have one, spread among those."""
+    showings = {name: Showing() for name in names}
+    rounds = plan.rounds if stream.beside_local else 1
+    for name, showing in showings.items():
+        with _noting_failure(showing):
+            _prepare(rig, stream, name, showing, plan)
+    os.sync()
+    for epoch in range(rounds):
+        for name in (name for name in (OURS, *names[1:][epoch::rounds]) if not showings[name].failure):
+            showing, copy = showings[name], rig.copy(name, stream.source)
+            places = [(copy.remote, showing.remote)]
+            if stream.beside_local and (name == OURS or not stream.labels):
+                places.insert(epoch % 2, (copy.local, showing.local))  # so that a drift in the machine's speed favours neither
+            with _noting_failure(showing):
+                for place, runs in places:
+                    runs.append(rig.timed(name, stream, place, showing.phrasing, epoch, plan.limit))
+    return showings
+
+
+@contextmanager
+def _noting_failure(showing: Showing) -> Iterator[None]:
     try:
-        copy = rig.copy(name, stream.source)
-        showing.version, showing.phrasing = copy.version, copy.phrasings[0]
-        showing.needed = rig.size(stream)["bytes"] if stream.labels else copy.bytes
-        if plan.tune and len(copy.phrasings) > 1:
-            showing.trials = {phrasing: _trial(rig, stream, name, copy, phrasing) for phrasing in copy.phrasings}
-            showing.phrasing = max(showing.trials, key=showing.trials.__getitem__)
-        places = [(copy.remote, showing.remote)]
-        if stream.beside_local and (name == OURS or not stream.labels):
-            places.append((copy.local, showing.local))
-        for epoch in range(plan.rounds if name == OURS and stream.beside_local else 1):
-            places.reverse()  # so that a drift in the machine's speed favours neither
-            for place, runs in places:
-                runs.append(rig.timed(name, stream, place, showing.phrasing, epoch, plan.limit))
+        yield
     except WorkerError as error:
         showing.failure = str(error)
-    return showing
+
+
+def _prepare(rig: Rig, stream: Stream, name: str, showing: Showing, plan: Plan) -> None:
+    copy = rig.copy(name, stream.source)
+    showing.version, showing.phrasing = copy.version, copy.phrasings[0]
+    showing.needed = rig.size(stream)["bytes"] if stream.labels else copy.bytes
+    if plan.tune and len(copy.phrasings) > 1:
+        showing.trials = {phrasing: _trial(rig, stream, name, copy, phrasing) for phrasing in copy.phrasings}
+        showing.phrasing = max(showing.trials, key=showing.trials.__getitem__)
 
 
 def _trial(rig: Rig, stream: Stream, name: str, copy: Copy, phrasing: str) -> float:

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 
+from harness.chart import Bar
 from harness.counts import Count
 from harness.epochs import median
 from harness.remote import Showing
@@ -28,6 +29,13 @@ class Remote:
         ]
         return {"streams": streams, "counts": [asdict(count) for count in self.counts], "failures": self.failures}
 
+    def bars(self) -> list[Bar]:
+        return [
+            Bar(f"{stream.workload} from S3, {stream.title}", "our own disk", 1 / _slowdown(row[OURS]), 1 / stream.max_time)
+            for stream, row in self.streams.items()
+            if stream.max_time and not row[OURS].failure
+        ]
+
     def as_markdown(self) -> list[str]:
         heading = ["Workload", "Loader", "Images/s", "Local", "Time over local", "Bytes over needed", "Requests", "First batch, s", "Notes"]
         streams = [
@@ -43,13 +51,17 @@ class Remote:
         ]
 
 
+def _slowdown(showing: Showing) -> float:
+    """Goes by rates, which unlike times can be compared for epochs that were stopped."""
+    return median(showing.local, "rate") / median(showing.remote, "rate") if showing.local else 0
+
+
 def _cells(stream: Stream, name: str, showing: Showing) -> list[str]:
     if showing.failure:
         return ["failed", *[""] * 5, literal(showing.failure)]
     remote, local = showing.remote, showing.local
-    # Rates, unlike times, can be compared for epochs that were stopped.
     slowdowns = sorted(here.rate / there.rate for here, there in zip(local, remote, strict=False))
-    slowdown = median(local, "rate") / median(remote, "rate") if local else 0
+    slowdown = _slowdown(showing)
     fetched, first = median(remote, "bytes") / showing.needed, median(remote, "first_batch_seconds")
     stopped = [
         f"stopped {where} after {run.rows:,} rows"

@@ -8,6 +8,7 @@ import re
 from dataclasses import asdict
 from pathlib import Path
 
+from harness.chart import Bar
 from harness.epochs import median
 from harness.measure import Result
 from harness.setup import output_of
@@ -26,6 +27,15 @@ def as_json(results: Results) -> dict[str, object]:
         }
         for name, row in results.items()
     }
+
+
+def bars(results: Results) -> list[Bar]:
+    return [
+        Bar(f"{name} {LOCAL[name].title.replace('`', '')}", baseline, ratio, target.ratio)
+        for name, row in results.items()
+        for target in LOCAL[name].targets
+        if (baseline := _baseline(row, target)) and (ratio := _ratio(row, target))
+    ]
 
 
 def markdown_table(rows: list[list[str]]) -> str:

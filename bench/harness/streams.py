@@ -28,6 +28,6 @@ class Stream:
 STREAMS = (
     Stream("L5", "at 30 ms", "jpegs", max_time=1.08, max_bytes=1.05, max_first_batch=0.5),
     Stream("L5-FAR", "at 100 ms", "jpegs", latency=100, beside_local=False),
-    Stream("L6", "stored by class", "classes", labels=TENTH, max_time=1.25, max_bytes=1.3),
     Stream("L6", "scattered", "jpegs", labels=TENTH, max_bytes=1.3),
+    Stream("L6", "stored by class", "classes", labels=TENTH, max_time=1.25, max_bytes=1.3),
 )

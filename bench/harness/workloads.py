@@ -29,6 +29,11 @@ class Workload:
     form: str = ""  # of an epoch's batches: decoded, augmented or raw. Every such run is a new process, and is judged
     labels: tuple[int, int] | None = None  # an epoch's subset is from the first of these up to the second
 
+    @property
+    def rounds(self) -> int:
+        """By default. Runs of many seconds have fewer."""
+        return 3 if self.sources[0] in ("jpegs", "photos", "frames") else 5
+
     def package_of(self, contender: str) -> str:
         return self.ours_in if contender == OURS else self.peers_in
 
@@ -51,7 +56,7 @@ _AUGMENTED = (("threads", "ffcv"), Target(2, _PYTORCH), Target(1, ("ffcv",)))
 _FRAMES_MB = 500 * 1024 * 1024 * 3 / 1e6
 _STORES = (*_FORMATS, "zarr", "tensorstore_zarr", "tensorstore_n5")
 
-WORKLOADS = {
+LOCAL = {
     w.name: w
     for w in (
         Workload("L1", "50,000 JPEGs, shuffled", ("jpegs",), ("libjpeg-turbo",), (Target(0.9),), 50_000, "images/s", peers_in=GO),
@@ -67,12 +72,7 @@ WORKLOADS = {
         _query("Q6", "`caption LIKE '%word%'`", ("table",), 2),
         _query("Q7", "exact cosine top 10", ("vectors", "probe"), 1, "faiss", "numpy"),
         _query("Q8", "`AVG(image) > 100`", ("fashion",), 3, "numpy"),
-    )
-}
-
-PYTHON_WORKLOADS = {
-    w.name: w
-    for w in (
+        Workload("Q9", "Q1's count, as a process", ("table",), ("duckdb",), (Target(1),), ours_in="peers"),
         _epoch("L1-PY", "50,000 JPEGs, shuffled", "jpegs", "decoded", ("decode_jpeg", "ffcv"), Target(1.5, _DATALOADERS), Target(1)),
         _epoch("L2-PY", "the same, augmented", "jpegs", "augmented", *_AUGMENTED),
         _epoch("L2-PHOTOS", "5,000 photos, augmented", "photos", "augmented", *_AUGMENTED),
@@ -93,5 +93,4 @@ PYTHON_WORKLOADS = {
     )
 }
 
-LOCAL = WORKLOADS | PYTHON_WORKLOADS
 PEERS = list(dict.fromkeys(peer for w in LOCAL.values() for peer in (*w.peers, *w.others)))

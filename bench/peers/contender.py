@@ -1,6 +1,7 @@
 """What the Python contenders share: the worker loop, the clock, and a stored copy of a source."""
 
 import shutil
+import subprocess
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -31,6 +32,11 @@ Phrasings = dict[str, Phrasing]
 def query(run: Callable[[], Any], numbers: Callable[[Any], ArrayLike] = np.asarray) -> Phrasing:
     """A phrasing whose result is turned into numbers only for the judge."""
     return Phrasing(run, lambda: numbers(run()))
+
+
+def process(*command: str) -> Phrasing:
+    """A phrasing that is a whole process, from its start to its exit, and prints a number last."""
+    return query(lambda: subprocess.check_output(command, stdin=subprocess.DEVNULL), lambda output: [int(output.split()[-1])])
 
 
 def columns_of(table: pa.Table) -> ArrayLike:

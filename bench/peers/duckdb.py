@@ -1,10 +1,12 @@
-"""DuckDB, on tables in memory."""
+"""DuckDB, on tables in memory, and its command line on a database file."""
 
 from functools import cache, partial
+from importlib.resources import files
+from pathlib import Path
 
 import duckdb
 
-from peers.contender import Phrasings, columns_of, query, serve
+from peers.contender import Phrasings, columns_of, process, query, serve, stored
 from reference import sources
 
 
@@ -46,6 +48,16 @@ def _nearest() -> Phrasings:
     return _ids("vectors", f"ORDER BY array_cosine_distance(embedding, {probe}) LIMIT 10")
 
 
+def _count() -> Phrasings:
+    def write(location: str) -> None:
+        Path(location).mkdir()
+        _database("table").execute(f"ATTACH '{location}/t.duckdb' AS copy; COPY FROM DATABASE memory TO copy; DETACH copy")
+
+    # The program itself, and not the Python script that its package puts on the path.
+    program, folder = files("duckdb_cli") / "duckdb", stored("duckdb", duckdb.__version__, "table", write)
+    return {"read-only": process(str(program), "-readonly", "-csv", f"{folder}/t.duckdb", "SELECT COUNT(*) FROM t WHERE label = 3")}
+
+
 if __name__ == "__main__":
     serve(
         duckdb.__version__,
@@ -58,5 +70,6 @@ if __name__ == "__main__":
             "Q6": lambda: _ids("table", "WHERE caption LIKE '%word%'"),
             "Q7": _nearest,
             "Q8": lambda: _ids("fashion", "WHERE list_avg(image) > 100"),
+            "Q9": _count,
         },
     )

@@ -143,6 +143,7 @@ _CHECKS: dict[str, Callable[[Numbers], bool]] = {
     "Q6": lambda a: _same_rows(a, _captions_with_word()),
     "Q7": lambda a: _same_ranking(a, -_similarities(), 10),
     "Q8": lambda a: _same_rows(a, _column("fashion", "image").mean(axis=1) > 100),
+    "Q9": lambda a: np.array_equal(a, [np.count_nonzero(_column("table", "label") == 3)]),
 }
 
 
@@ -150,6 +151,8 @@ def _handle(request: Message) -> Message:
     if request["op"] == "generate":
         sources.generate(request["source"])
         return {}
+    if request["op"] == "count":
+        return {"rows": int(_wanted(request["source"], request["labels"]).sum())}
     if request["op"] == "size":
         sizes = np.asarray(pc.binary_length(sources.read(request["source"])["image"]))[_wanted(request["source"], request["labels"])]
         return {"rows": len(sizes), "bytes": int(sizes.sum())}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -44,16 +45,28 @@ def _connect() -> Any:
     return s3
 
 
+def _prefix(folder: Path) -> str:
+    return "-".join(folder.parts[-2:])
+
+
+def _remove(s3: Any, prefix: str) -> Message:
+    (UPLOADED / prefix).unlink(missing_ok=True)
+    for page in s3.get_paginator("list_objects_v2").paginate(Bucket=BUCKET, Prefix=f"{prefix}/"):
+        for old in page.get("Contents", []):
+            s3.delete_object(Bucket=BUCKET, Key=old["Key"])
+    # MinIO would leave them in its bin for minutes.
+    for deleted in (OBJECTS / ".minio.sys/tmp/.trash").glob("*"):
+        shutil.rmtree(deleted, ignore_errors=True)
+    return {}
+
+
 def _upload(s3: Any, folder: Path) -> Message:
     """Copies a folder file by file, unless that was done since it last changed."""
-    prefix = "-".join(folder.parts[-2:])
+    prefix = _prefix(folder)
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     stamp, listing = UPLOADED / prefix, "\n".join(f"{path} {path.stat().st_mtime_ns}" for path in files)
     if not stamp.exists() or stamp.read_text() != listing:
-        stamp.unlink(missing_ok=True)
-        for page in s3.get_paginator("list_objects_v2").paginate(Bucket=BUCKET, Prefix=f"{prefix}/"):
-            for old in page.get("Contents", []):
-                s3.delete_object(Bucket=BUCKET, Key=old["Key"])
+        _remove(s3, prefix)
         for path in files:
             with path.open("rb") as file:
                 s3.put_object(Bucket=BUCKET, Key=f"{prefix}/{path.relative_to(folder)}", Body=file)
@@ -73,6 +86,8 @@ def _serve(minio: str) -> None:
             return {"version": subprocess.check_output([minio, "--version"], text=True).split()[2]}
         if request["op"] == "upload":
             return _upload(s3, Path(request["folder"]))
+        if request["op"] == "remove":
+            return _remove(s3, _prefix(Path(request["folder"])))
         if request["op"] == "latency":
             _control("PUT", f"/settings?latency={request['milliseconds']}ms")
         counts = json.loads(_control("DELETE", "/counts"))

@@ -29,9 +29,13 @@ MEAN, STD = np.array([0.485, 0.456, 0.406]) * 255, np.array([0.229, 0.224, 0.225
 Batches = Iterator[dict[str, Any]]
 
 
+def path_of(name: str) -> Path:
+    return FOLDER / f"{name}.arrow"
+
+
 def read(name: str) -> pa.Table:
     """Maps a source into memory."""
-    return pa.ipc.open_file(pa.memory_map(str(FOLDER / f"{name}.arrow"))).read_all()
+    return pa.ipc.open_file(pa.memory_map(str(path_of(name)))).read_all()
 
 
 def column(source: str, name: str) -> NDArray[Any]:
@@ -76,7 +80,7 @@ def write_folder(source: str, location: str) -> None:
 
 def generate(name: str) -> None:
     """Writes a source, unless it is there."""
-    path = FOLDER / f"{name}.arrow"
+    path = path_of(name)
     if path.exists():
         return
     FOLDER.mkdir(exist_ok=True)
