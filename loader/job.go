@@ -70,12 +70,19 @@ func (j *job) drop() {
 // place is where in the epoch's order a row of the batch stands.
 func (j *job) place(row int) int64 { return j.first + int64(row)*int64(j.loader.shard.World) }
 
-func (j *job) pieceCount() int { return divideUp(len(j.viewRows), j.loader.pace.pieceRows) }
+func (j *job) pieceRows() int {
+	if j.number == 0 {
+		return min(j.loader.pace.pieceRows, divideUp(len(j.viewRows), firstPieces))
+	}
+	return j.loader.pace.pieceRows
+}
+
+func (j *job) pieceCount() int { return divideUp(len(j.viewRows), j.pieceRows()) }
 
 // piece returns the rows of the batch that a piece has.
 func (j *job) piece(piece int) (from, to int) {
-	from = piece * j.loader.pace.pieceRows
-	return from, min(from+j.loader.pace.pieceRows, len(j.viewRows))
+	from = piece * j.pieceRows()
+	return from, min(from+j.pieceRows(), len(j.viewRows))
 }
 
 func (j *job) size() (bytes int64) {

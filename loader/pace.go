@@ -3,6 +3,8 @@ package loader
 const (
 	// pieceBytes is the copying that a worker takes at a time: some 20 microseconds, well above the cost of claiming it.
 	pieceBytes = 256 << 10
+	// firstPieces share out even a small first batch, whose every row may need a page table read and a page verified.
+	firstPieces = 16
 	// pixelCost is how many copied bytes a decoded or resized one counts as.
 	pixelCost = 16
 	// prefetchBytes bounds the batches that are ahead of the consumer, once there are minAhead of them.

@@ -1,7 +1,7 @@
 // Package order says which row of a view comes at each position of an epoch, and which positions a rank takes.
 //
 // The order is a pure function of a Spec and the epoch. Saved loader states depend on every bit of it,
-// so any change to its results needs a new Version.
+// so any change to its results needs a new Version, with the old one kept for the states that name it.
 package order
 
 import "fmt"
