@@ -2,6 +2,7 @@ package exec
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
@@ -34,7 +35,8 @@ func (r *run) filter(n *plan.Filter, v *view.View) (*view.View, error) {
 	for v.Remote() && n.Limit == plan.NoLimit && step < v.Len()/(4*view.Overlap) {
 		step *= 2
 	}
-	scan := blockFilter{r, v, p, used.indexed, uint32(min(step, view.MorselRows(used.scanned))), n.Limit != plan.NoLimit, n.Limit}
+	step = min(step, view.MorselRows(used.scanned))
+	scan := blockFilter{r: r, v: v, p: p, indexed: used.indexed, step: uint32(step), limited: n.Limit != plan.NoLimit, wanted: n.Limit}
 	var parts []view.Part
 	for group := 1; len(blocks) > 0 && (!scan.limited || scan.wanted > 0); group *= 2 {
 		// Under a limit, indexes are consulted only as far as it may take.
@@ -106,6 +108,14 @@ func (s *blockFilter) cut(blocks []view.Block) (pieces []piece, err error) {
 	return pieces, nil
 }
 
+type filterScratch struct {
+	mask column.Bits
+	bitmapMaker
+}
+
+// A quick filter would otherwise spend a tenth of its time on getting this memory and collecting it.
+var filterScratches = sync.Pool{New: func() any { return new(filterScratch) }}
+
 // filter returns a bitmap for each block.
 func (s *blockFilter) filter(blocks []view.Block) ([]view.Part, error) {
 	pieces, err := s.cut(blocks)
@@ -128,16 +138,13 @@ func (s *blockFilter) filter(blocks []view.Block) ([]view.Part, error) {
 	if !slices.ContainsFunc(pieces, func(at piece) bool { return at.answer == nil }) {
 		return parts, parallel.Ordered(s.r.ctx, 1, len(pieces), func(_, i int) (*roaring.Bitmap, error) { return pieces[i].answer, nil }, collect)
 	}
-	type scratch struct {
-		mask column.Bits
-		bitmapMaker
-	}
-	workers := make([]scratch, min(s.r.filterWorkers(s.v), len(pieces)))
-	return parts, filterPieces(s.r, s.v, len(pieces), s.limited, func(worker, i int) (*roaring.Bitmap, error) {
-		at, b, own := pieces[i], blocks[pieces[i].block], &workers[worker]
+	return parts, filterPieces(s.r, s.v, len(pieces), s.limited, func(i int) (*roaring.Bitmap, error) {
+		at, b := pieces[i], blocks[pieces[i].block]
 		if at.answer != nil {
 			return at.answer, nil
 		}
+		own := filterScratches.Get().(*filterScratch)
+		defer filterScratches.Put(own)
 		words := int(at.to-at.from+63) / 64
 		own.mask = slices.Grow(own.mask[:0], words)[:words]
 		f := frame{column.Range(b.Start+int64(at.from), b.Start+int64(at.to)), own.mask, b.Segment}
@@ -155,7 +162,7 @@ func (s *blockFilter) filter(blocks []view.Block) ([]view.Part, error) {
 func (r *run) filterList(v *view.View, p predicate, used []expr.Expr, limit int64) (*view.View, error) {
 	var kept []int64
 	step := v.Pace(used).MorselRows
-	err := filterPieces(r, v, int((v.Len()+step-1)/step), limit != plan.NoLimit, func(_, i int) (passed []int64, err error) {
+	err := filterPieces(r, v, int((v.Len()+step-1)/step), limit != plan.NoLimit, func(i int) (passed []int64, err error) {
 		rows, err := v.Rows.Map(column.Range(int64(i)*step, min(int64(i+1)*step, v.Len())))
 		if err != nil {
 			return nil, err

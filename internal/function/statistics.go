@@ -124,7 +124,12 @@ func sumFloats(r runs) *column.Vector {
 		x := values[float32](r.flat)
 		return perRun(column.Float64, r, func(from, to int) float64 { return kernel.SumF32(x[from:to]) })
 	case d.Size() < 8:
-		return recastTo(sumNarrow(r), column.Float64)
+		sums := sumNarrow(r).Data
+		floats := column.As[float64](sums) // in place
+		for i, sum := range column.As[int64](sums) {
+			floats[i] = float64(sum)
+		}
+		return column.Of(column.Float64, floats)
 	}
 	return perRun(column.Float64, r, func(from, to int) float64 {
 		high, low := sumWide(r.flat, from, to)

@@ -88,7 +88,8 @@ func (c *cursor) match(t *Test, from, to int64, alive column.Bits, prune bool) e
 	if c.version.dataset.Remote() {
 		c.expectMatch(t, from, to, alive, judge)
 	}
-	var m matcher
+	m := matchers.Get().(*matcher)
+	defer m.release()
 	var end int64
 	for row := from; row < to; row = end {
 		at := int(row - from)

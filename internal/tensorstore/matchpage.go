@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"sort"
+	"sync"
 
 	"github.com/tensorql/tensorql/internal/column"
 	"github.com/tensorql/tensorql/internal/kernel"
@@ -21,6 +22,14 @@ type matcher struct {
 	distinct int
 	passing  column.Bits
 	ranges   column.KeySet
+}
+
+// matchers keeps the masks, which a filter would otherwise allocate for each condition and morsel.
+var matchers = sync.Pool{New: func() any { return new(matcher) }}
+
+func (m *matcher) release() {
+	*m = matcher{mask: m.mask, spare: m.spare}
+	matchers.Put(m)
 }
 
 // match returns which of rows from..to of the cursor's page pass. Bits past the last row are arbitrary.
