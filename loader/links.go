@@ -35,11 +35,6 @@ func startLinksAhead(ctx context.Context, l *Loader, s *sequence) *linksAhead {
 	return a
 }
 
-// twin returns the same sequence for a reader that is far from this one's, and would keep displacing its stretches.
-func (s *sequence) twin() *sequence {
-	return &sequence{order: s.order, shard: s.shard, perStretch: s.perStretch}
-}
-
 func (a *linksAhead) announce(ctx context.Context, l *Loader, s *sequence) error {
 	most := int64(divideUp(maxLinkSurvey, s.shard.BatchSize))
 	for next, n := int64(0), int64(1); next < s.shard.Batches(); n = min(4*n, most) {

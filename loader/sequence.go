@@ -32,6 +32,11 @@ func newSequence(spec order.Spec, epoch int, shard order.Shard) *sequence {
 	return s
 }
 
+// twin returns the same sequence for a reader that is far from this one's, and would keep displacing its stretches.
+func (s *sequence) twin() *sequence {
+	return &sequence{order: s.order, shard: s.shard, perStretch: s.perStretch}
+}
+
 // batch returns the rows of batch b, in the memory of dst, and how many at their end are padding.
 func (s *sequence) batch(dst []int64, b int64) (rows []int64, padding int) {
 	if s.perStretch < 2 {
