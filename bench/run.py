@@ -26,8 +26,8 @@ def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=f"of {', '.join(workloads)} (default: all)")
     parser.add_argument("--peers", default=",".join(peers), metavar="A,B", help=f"of {', '.join(peers)} (default: all)")
-    parser.add_argument("--rounds", type=int, metavar="N", help="turns for each contender (default: 5, or 3 of long runs)")
-    parser.add_argument("--limit", type=float, metavar="SECONDS", help="when to stop an epoch or a build (default: 60; locally, 20)")
+    parser.add_argument("--rounds", type=int, metavar="N", help="turns for each contender (default: 2 to 5, by their length)")
+    parser.add_argument("--limit", type=float, metavar="SECONDS", help="when to stop an epoch or a build (default: 60; locally, 15)")
     parser.add_argument("--tune", action="store_true", help="in epochs, try each of a peer's phrasings, and measure the fastest")
     arguments = parser.parse_args()
     arguments.workloads = list(dict.fromkeys(name.upper() for name in arguments.workloads)) or workloads
@@ -51,7 +51,7 @@ def run_local(arguments: argparse.Namespace, results: report.Results) -> None:
     with closing(Arena()) as arena:
         for workload in (LOCAL[name] for name in arguments.workloads if name in LOCAL):
             chosen = [peer for peer in (*workload.peers, *workload.others) if peer in arguments.peers]
-            results[workload.name] = arena.measure(workload, chosen, plan_of(arguments, workload.rounds, 20))
+            results[workload.name] = arena.measure(workload, chosen, plan_of(arguments, workload.rounds, 15))
 
 
 def run_searches(arguments: argparse.Namespace, results: dict[str, list[Showing]]) -> None:

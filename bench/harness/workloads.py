@@ -32,7 +32,7 @@ class Workload:
     @property
     def rounds(self) -> int:
         """By default. Runs of many seconds have fewer."""
-        return 3 if self.sources[0] in ("jpegs", "photos", "frames") else 5
+        return 2 if self.sources[0] in ("jpegs", "photos", "frames") else 5
 
     def package_of(self, contender: str) -> str:
         return self.ours_in if contender == OURS else self.peers_in
