@@ -1,7 +1,6 @@
 package loader
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -117,24 +116,4 @@ func (s *scratch) pixelsOf(f *field, v *column.Vector, row int, in transform.Ima
 	}
 	s.pixels = slices.Grow(s.pixels[:0], bytes)[:bytes]
 	return s.pixels, f.decode(s.pixels, v, row)
-}
-
-// moveBoxes leaves the boxes of an image of no known size where they are.
-func (s *scratch) moveBoxes(dst []float32, f *field, v *column.Vector, row int, key uint64, image size) error {
-	if shape := v.Shape(row); len(dst) > 0 && shape[len(shape)-1] != 4 {
-		return fmt.Errorf("the sample has shape %s, and a box is 4 numbers", column.FormatShape(shape))
-	}
-	s.boxes = s.boxes[:0]
-	for i := v.Offset(row); i < v.Offset(row+1); i++ {
-		s.boxes = append(s.boxes, float32(v.Elems.Float(i)))
-	}
-	if image == (size{}) {
-		copy(dst, s.boxes)
-		return nil
-	}
-	plan, err := f.transform.Draw(key, image.h, image.w)
-	if err == nil {
-		plan.Boxes(dst, s.boxes, cmp.Or(f.in.BoxFormat, "xywh"))
-	}
-	return err
 }

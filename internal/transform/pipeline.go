@@ -34,6 +34,9 @@ type Pipeline struct {
 // ChannelsFirst reports whether the spec has chw.
 func (p *Pipeline) ChannelsFirst() bool { return p.chw }
 
+// Moves reports whether the spec crops, resizes or flips.
+func (p *Pipeline) Moves() bool { return len(p.steps) > 0 }
+
 // Size gives the height and width that an h x w image ends with. Any of the four may be column.Varies.
 func (p *Pipeline) Size(h, w int) (oh, ow int, err error) {
 	s := size{h, w}
