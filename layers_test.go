@@ -48,7 +48,7 @@ func TestImportsPointDownwards(t *testing.T) {
 		if err != nil || !entry.IsDir() {
 			return err
 		}
-		if dir != "." && (entry.Name()[0] == '.' || entry.Name() == "testdata") {
+		if dir != "." && (entry.Name()[0] == '.' || entry.Name() == "testdata" || dir == "bin") {
 			return fs.SkipDir
 		}
 		pkg, _ := build.ImportDir(dir, 0)

@@ -18,10 +18,12 @@ import (
 )
 
 // View is the result of a query: some rows of a version, in some order, with columns that are computed when read.
-type View struct{ hidden }
+type View struct {
+	hidden //nolint:unused // package inside reaches it
+}
 
 // hidden names the field so that programs cannot.
-type hidden = inside.Handle
+type hidden = inside.Handle //nolint:unused // see View
 
 // Row is one row, by column name. The package comment lists the Go types of its values.
 type Row map[string]any

@@ -173,7 +173,7 @@ func TestEverySavedView(t *testing.T) {
 func TestEveryIndex(t *testing.T) {
 	d, all := open(t, fixture+"history.tql", "merged"), versions()["Merge review into main"]
 	with := func(match func(r row) bool) table {
-		return table(slices.DeleteFunc(slices.Clone(all), func(r row) bool { return !match(r) })).only("id")
+		return slices.DeleteFunc(slices.Clone(all), func(r row) bool { return !match(r) }).only("id")
 	}
 	says := func(word string) table {
 		return with(func(r row) bool { text, _ := r["caption"].(string); return strings.Contains(text, word) })

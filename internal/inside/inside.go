@@ -45,6 +45,6 @@ func Engine(h Holder) exec.Engine { return h.handle().engine }
 // Owner returns the *tensorql.Dataset that made h. It has only a session if no dataset was open.
 func Owner(h Holder) any { return h.handle().owner }
 
-// PlanOnly, among a query's arguments, has it checked and its columns given, with no rows.
+// PlanOnly among a query's arguments has it checked and its columns given, with no rows.
 // Only subqueries that are used as values are run, and edits are refused.
 type PlanOnly struct{}

@@ -39,7 +39,8 @@ func TestFixtureUsesTheWholeFormat(t *testing.T) {
 				}
 			}
 		}
-		for c := range d.Log(ctx, d.Head()) {
+		for c, err := range d.Log(ctx, d.Head()) {
+			must(err)
 			v, err := d.Resolve(ctx, c.ID)
 			for i := 0; err == nil && i < len(v.nodes); i++ {
 				for _, p := range v.nodes[i].parts {
