@@ -73,7 +73,7 @@ func New(v *tensorql.View, options Options) (*Loader, error) {
 	}
 	l.pace = paceOf(l.fields, int(max(1, min(int64(o.BatchSize), core.Len()))), o.Workers)
 	if l.source.Remote() {
-		l.pace.addCushion()
+		l.pace.addCushion(o.ReadAhead / 4)
 	}
 	l.mixing, l.readAhead, l.grain = o.mixing(l.spec), o.ReadAhead, o.grain(l.spec, core.StoredRowBytes())
 	l.pool.most = l.pace.depth + 1

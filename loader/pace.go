@@ -11,9 +11,8 @@ const (
 	prefetchBytes = 256 << 20
 	minAhead      = 2
 	// piecesAhead for each worker keep it busy, and are few enough for small batches to stay in cache.
-	piecesAhead = 2
-	// A remote view keeps up to so many more batches ready, for the moments when receiving takes the cores or a request is late.
-	cushionBatches, cushionBytes = 8, 64 << 20
+	piecesAhead    = 2
+	cushionBatches = 8
 )
 
 // pace is how the work of an epoch is cut up, and how far it runs ahead.
@@ -42,6 +41,7 @@ func paceOf(fields []field, batchRows, workers int) pace {
 	return p
 }
 
-func (p *pace) addCushion() { p.depth += int(min(cushionBatches, cushionBytes/p.batchBytes)) }
+// addCushion keeps more batches of a remote view ready, for the moments when receiving takes the cores or a request is late.
+func (p *pace) addCushion(bytes int64) { p.depth += int(min(cushionBatches, bytes/p.batchBytes)) }
 
 func divideUp(a, b int) int { return (a + b - 1) / b }

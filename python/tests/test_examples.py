@@ -121,6 +121,7 @@ def test_live_bytes_follow_the_window(sorted_by_class):
             server.shutdown()
     print(f"\nlive bytes: {peaks[0]} with a window of {WINDOW}, and {peaks[1]} with one that holds the view")
     prepared, in_transit = 6 * 128 * (28 * 28 + 24), 2 * 2 * (80 << 10)  # the batches that two workers keep ahead, and two pages each
+    prepared += (1 << 20) // 4  # and those that a remote view adds
     assert peaks[0] <= WINDOW + (1 << 20) + prepared + in_transit and peaks[1] > 9 * WINDOW
 
 
