@@ -46,7 +46,9 @@ func (o load) run(ctx context.Context, s subject) (result, error) {
 		}
 	}
 	rows, highest := int64(0), tensorql.Position(0)
+	var arrival result // of the latest batch: leaving the loop also waits for those that were being made ahead
 	for batch, err := range l.Epoch(ctx, 0) {
+		arrival = since(start)
 		if err == nil {
 			err = check(s.Kind, batch)
 		}
@@ -64,7 +66,7 @@ func (o load) run(ctx context.Context, s subject) (result, error) {
 	case int64(highest) < s.Rows*9/10:
 		return result{}, fmt.Errorf("no row came from beyond %d", highest)
 	case o.more == 0:
-		return since(start), nil
+		return arrival, nil
 	case s.Rows > 1<<32:
 		return result{Seconds: since(start).Seconds, Note: fmt.Sprint("up to position ", highest)}, nil
 	}
