@@ -88,7 +88,7 @@ func (e *epoch) next() (*job, error) {
 	e.mu.Lock()
 	e.allowed = e.loader.pace.workers - 1
 	for e.ctx.Err() == nil && (e.taken == e.started || !(*e.slot(e.taken)).ready) {
-		if t, ok := e.claim(); ok {
+		if t, ok := e.claimForConsumer(); ok {
 			e.perform(t, e.scratch)
 		} else {
 			e.consumerAsleep = true
@@ -189,6 +189,19 @@ func (e *epoch) claim() (task, bool) {
 	e.started++
 	e.bytesAhead += j.bytes
 	return task{j, planning}, true
+}
+
+// claimForConsumer leaves later batches alone until the first is handed over. While nothing is cached, a piece of one takes as long as all of the first.
+func (e *epoch) claimForConsumer() (task, bool) {
+	if e.taken > 0 || e.started == 0 {
+		return e.claim()
+	}
+	j := *e.slot(0)
+	if j.claimed == j.pieces {
+		return task{}, false
+	}
+	j.claimed++
+	return task{j, j.claimed - 1}, true
 }
 
 // perform does a task, for which it lets go of the lock. Whoever does a job's last task also finishes it.
