@@ -34,8 +34,8 @@ lint: $(GOLANGCI) $(VENV)
 	go mod tidy -diff
 	GOOS=windows go build ./...
 	GOOS=darwin GOARCH=arm64 go build ./...
-	.venv/bin/ruff check .
-	.venv/bin/ruff format --check .
+	.venv/bin/ruff check --no-cache .
+	.venv/bin/ruff format --no-cache --check .
 	sh scripts/typecheck.sh
 
 integration: build $(VENV)

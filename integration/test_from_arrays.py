@@ -2,11 +2,11 @@ import h5py
 import ml_dtypes
 import numpy as np
 import pytest
+import tensorstore as ts
 import zarr
 from libraries import client, column, encoded, everything, files, pixels, refusal_names, same  # noqa: F401
 
 import tensorql
-import tensorstore as ts
 from tensorql import Tensor
 
 
