@@ -143,6 +143,12 @@ func sumFloats(r runs) *column.Vector {
 func means(r runs) *column.Vector {
 	out := sumFloats(r)
 	sums := column.As[float64](out.Data)
+	if n := float64(r.width); r.offsets == nil && n > 0 {
+		for i := range sums {
+			sums[i] /= n
+		}
+		return out
+	}
 	for i := range sums {
 		from, to := r.at(i)
 		if sums[i] /= float64(to - from); from == to {

@@ -3,7 +3,7 @@
 #include "textflag.h"
 
 // func between8AVX2(mask []uint64, v []uint8, shift uint8, limit uint8)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·between8AVX2(SB), NOSPLIT, $0-50
 	LEAQ         shift+48(FP), AX
 	VPBROADCASTB (AX), Y0
@@ -22,6 +22,14 @@ TEXT ·between8AVX2(SB), NOSPLIT, $0-50
 	JL           words_end
 
 words:
+	CMPB        ·bypassCaches+0(SB), $0x00
+	JEQ         fetched
+	PREFETCHNTA 512(CX)
+	PREFETCHNTA 512(CX)(SI*1)
+	PREFETCHNTA 512(CX)(SI*2)
+	PREFETCHNTA 512(CX)(DI*1)
+
+fetched:
 	VPADDB    (CX), Y0, Y2
 	VPCMPGTB  Y1, Y2, Y2
 	VPMOVMSKB Y2, R9
@@ -96,7 +104,7 @@ word_end:
 	RET
 
 // func between16AVX2(mask []uint64, v []uint16, shift uint16, limit uint16)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·between16AVX2(SB), NOSPLIT, $0-52
 	LEAQ         shift+48(FP), AX
 	VPBROADCASTW (AX), Y0
@@ -115,6 +123,18 @@ TEXT ·between16AVX2(SB), NOSPLIT, $0-52
 	JL           words_end
 
 words:
+	CMPB        ·bypassCaches+0(SB), $0x00
+	JEQ         fetched
+	PREFETCHNTA 512(CX)
+	PREFETCHNTA 576(CX)
+	PREFETCHNTA 512(CX)(SI*1)
+	PREFETCHNTA 576(CX)(SI*1)
+	PREFETCHNTA 512(CX)(SI*2)
+	PREFETCHNTA 576(CX)(SI*2)
+	PREFETCHNTA 512(CX)(DI*1)
+	PREFETCHNTA 576(CX)(DI*1)
+
+fetched:
 	VPADDW    (CX), Y0, Y2
 	VPCMPGTW  Y1, Y2, Y2
 	VPADDW    32(CX), Y0, Y3
@@ -229,7 +249,7 @@ word_end:
 	RET
 
 // func between32AVX2(mask []uint64, v []uint32, shift uint32, limit uint32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·between32AVX2(SB), NOSPLIT, $0-56
 	LEAQ         shift+48(FP), AX
 	VPBROADCASTD (AX), Y0
@@ -248,6 +268,26 @@ TEXT ·between32AVX2(SB), NOSPLIT, $0-56
 	JL           words_end
 
 words:
+	CMPB        ·bypassCaches+0(SB), $0x00
+	JEQ         fetched
+	PREFETCHNTA 512(CX)
+	PREFETCHNTA 576(CX)
+	PREFETCHNTA 640(CX)
+	PREFETCHNTA 704(CX)
+	PREFETCHNTA 512(CX)(SI*1)
+	PREFETCHNTA 576(CX)(SI*1)
+	PREFETCHNTA 640(CX)(SI*1)
+	PREFETCHNTA 704(CX)(SI*1)
+	PREFETCHNTA 512(CX)(SI*2)
+	PREFETCHNTA 576(CX)(SI*2)
+	PREFETCHNTA 640(CX)(SI*2)
+	PREFETCHNTA 704(CX)(SI*2)
+	PREFETCHNTA 512(CX)(DI*1)
+	PREFETCHNTA 576(CX)(DI*1)
+	PREFETCHNTA 640(CX)(DI*1)
+	PREFETCHNTA 704(CX)(DI*1)
+
+fetched:
 	VPADDD    (CX), Y0, Y2
 	VPCMPGTD  Y1, Y2, Y2
 	VPADDD    32(CX), Y0, Y3
@@ -442,7 +482,7 @@ word_end:
 	RET
 
 // func between64AVX2(mask []uint64, v []uint64, shift uint64, limit uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·between64AVX2(SB), NOSPLIT, $0-64
 	LEAQ         shift+48(FP), AX
 	VPBROADCASTQ (AX), Y0
@@ -461,6 +501,42 @@ TEXT ·between64AVX2(SB), NOSPLIT, $0-64
 	JL           words_end
 
 words:
+	CMPB        ·bypassCaches+0(SB), $0x00
+	JEQ         fetched
+	PREFETCHNTA 512(CX)
+	PREFETCHNTA 576(CX)
+	PREFETCHNTA 640(CX)
+	PREFETCHNTA 704(CX)
+	PREFETCHNTA 768(CX)
+	PREFETCHNTA 832(CX)
+	PREFETCHNTA 896(CX)
+	PREFETCHNTA 960(CX)
+	PREFETCHNTA 512(CX)(SI*1)
+	PREFETCHNTA 576(CX)(SI*1)
+	PREFETCHNTA 640(CX)(SI*1)
+	PREFETCHNTA 704(CX)(SI*1)
+	PREFETCHNTA 768(CX)(SI*1)
+	PREFETCHNTA 832(CX)(SI*1)
+	PREFETCHNTA 896(CX)(SI*1)
+	PREFETCHNTA 960(CX)(SI*1)
+	PREFETCHNTA 512(CX)(SI*2)
+	PREFETCHNTA 576(CX)(SI*2)
+	PREFETCHNTA 640(CX)(SI*2)
+	PREFETCHNTA 704(CX)(SI*2)
+	PREFETCHNTA 768(CX)(SI*2)
+	PREFETCHNTA 832(CX)(SI*2)
+	PREFETCHNTA 896(CX)(SI*2)
+	PREFETCHNTA 960(CX)(SI*2)
+	PREFETCHNTA 512(CX)(DI*1)
+	PREFETCHNTA 576(CX)(DI*1)
+	PREFETCHNTA 640(CX)(DI*1)
+	PREFETCHNTA 704(CX)(DI*1)
+	PREFETCHNTA 768(CX)(DI*1)
+	PREFETCHNTA 832(CX)(DI*1)
+	PREFETCHNTA 896(CX)(DI*1)
+	PREFETCHNTA 960(CX)(DI*1)
+
+fetched:
 	VPADDQ    (CX), Y0, Y2
 	VPCMPGTQ  Y1, Y2, Y2
 	VPADDQ    32(CX), Y0, Y3
@@ -815,7 +891,7 @@ word_end:
 	RET
 
 // func betweenF32AVX2(mask []uint64, v []float32, lo float32, hi float32)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·betweenF32AVX2(SB), NOSPLIT, $0-56
 	LEAQ         lo+48(FP), AX
 	VPBROADCASTD (AX), Y0
@@ -834,6 +910,26 @@ TEXT ·betweenF32AVX2(SB), NOSPLIT, $0-56
 	JL           words_end
 
 words:
+	CMPB        ·bypassCaches+0(SB), $0x00
+	JEQ         fetched
+	PREFETCHNTA 512(CX)
+	PREFETCHNTA 576(CX)
+	PREFETCHNTA 640(CX)
+	PREFETCHNTA 704(CX)
+	PREFETCHNTA 512(CX)(SI*1)
+	PREFETCHNTA 576(CX)(SI*1)
+	PREFETCHNTA 640(CX)(SI*1)
+	PREFETCHNTA 704(CX)(SI*1)
+	PREFETCHNTA 512(CX)(SI*2)
+	PREFETCHNTA 576(CX)(SI*2)
+	PREFETCHNTA 640(CX)(SI*2)
+	PREFETCHNTA 704(CX)(SI*2)
+	PREFETCHNTA 512(CX)(DI*1)
+	PREFETCHNTA 576(CX)(DI*1)
+	PREFETCHNTA 640(CX)(DI*1)
+	PREFETCHNTA 704(CX)(DI*1)
+
+fetched:
 	VMOVDQU   (CX), Y2
 	VCMPPS    $0x1d, Y0, Y2, Y3
 	VCMPPS    $0x12, Y1, Y2, Y2
@@ -1103,7 +1199,7 @@ word_end:
 	RET
 
 // func betweenF64AVX2(mask []uint64, v []float64, lo float64, hi float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·betweenF64AVX2(SB), NOSPLIT, $0-64
 	LEAQ         lo+48(FP), AX
 	VPBROADCASTQ (AX), Y0
@@ -1122,6 +1218,42 @@ TEXT ·betweenF64AVX2(SB), NOSPLIT, $0-64
 	JL           words_end
 
 words:
+	CMPB        ·bypassCaches+0(SB), $0x00
+	JEQ         fetched
+	PREFETCHNTA 512(CX)
+	PREFETCHNTA 576(CX)
+	PREFETCHNTA 640(CX)
+	PREFETCHNTA 704(CX)
+	PREFETCHNTA 768(CX)
+	PREFETCHNTA 832(CX)
+	PREFETCHNTA 896(CX)
+	PREFETCHNTA 960(CX)
+	PREFETCHNTA 512(CX)(SI*1)
+	PREFETCHNTA 576(CX)(SI*1)
+	PREFETCHNTA 640(CX)(SI*1)
+	PREFETCHNTA 704(CX)(SI*1)
+	PREFETCHNTA 768(CX)(SI*1)
+	PREFETCHNTA 832(CX)(SI*1)
+	PREFETCHNTA 896(CX)(SI*1)
+	PREFETCHNTA 960(CX)(SI*1)
+	PREFETCHNTA 512(CX)(SI*2)
+	PREFETCHNTA 576(CX)(SI*2)
+	PREFETCHNTA 640(CX)(SI*2)
+	PREFETCHNTA 704(CX)(SI*2)
+	PREFETCHNTA 768(CX)(SI*2)
+	PREFETCHNTA 832(CX)(SI*2)
+	PREFETCHNTA 896(CX)(SI*2)
+	PREFETCHNTA 960(CX)(SI*2)
+	PREFETCHNTA 512(CX)(DI*1)
+	PREFETCHNTA 576(CX)(DI*1)
+	PREFETCHNTA 640(CX)(DI*1)
+	PREFETCHNTA 704(CX)(DI*1)
+	PREFETCHNTA 768(CX)(DI*1)
+	PREFETCHNTA 832(CX)(DI*1)
+	PREFETCHNTA 896(CX)(DI*1)
+	PREFETCHNTA 960(CX)(DI*1)
+
+fetched:
 	VMOVDQU   (CX), Y2
 	VCMPPD    $0x1d, Y0, Y2, Y3
 	VCMPPD    $0x12, Y1, Y2, Y2
@@ -1707,7 +1839,7 @@ row_end:
 	RET
 
 // func sumRowStreamsAVX2(dst []uint64, v []uint8, width int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·sumRowStreamsAVX2(SB), NOSPLIT, $0-56
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    dst_len+8(FP), CX
@@ -1738,6 +1870,14 @@ row:
 	JL    many_end
 
 many:
+	CMPB        ·bypassCaches+0(SB), $0x00
+	JEQ         fetched
+	PREFETCHNTA 512(DX)
+	PREFETCHNTA 512(DX)(SI*1)
+	PREFETCHNTA 512(DX)(SI*2)
+	PREFETCHNTA 512(DX)(DI*1)
+
+fetched:
 	VPSADBW (DX), Y0, Y6
 	VPADDQ  Y6, Y2, Y2
 	VPSADBW 32(DX), Y0, Y6
@@ -2054,33 +2194,37 @@ TEXT ·dotNormPairAVX2(SB), NOSPLIT, $0-88
 	JL    two_end
 
 two:
-	VMOVUPS    (DX), Y8
-	VMULPS     (AX), Y8, Y9
-	VADDPS     Y9, Y0, Y0
-	VMULPS     Y8, Y8, Y8
-	VADDPS     Y8, Y2, Y2
-	VMOVUPS    (BX), Y8
-	VMULPS     (AX), Y8, Y9
-	VADDPS     Y9, Y4, Y4
-	VMULPS     Y8, Y8, Y8
-	VADDPS     Y8, Y6, Y6
-	VMOVUPS    32(DX), Y8
-	VMULPS     32(AX), Y8, Y9
-	VADDPS     Y9, Y1, Y1
-	VMULPS     Y8, Y8, Y8
-	VADDPS     Y8, Y3, Y3
-	VMOVUPS    32(BX), Y8
-	VMULPS     32(AX), Y8, Y9
-	VADDPS     Y9, Y5, Y5
-	VMULPS     Y8, Y8, Y8
-	VADDPS     Y8, Y7, Y7
-	PREFETCHT0 512(DX)
-	ADDQ       $+64, DX
-	PREFETCHT0 512(BX)
-	ADDQ       $+64, BX
-	ADDQ       $+64, AX
-	SUBQ       $+16, CX
-	JGE        two
+	VMOVUPS     (DX), Y8
+	VMULPS      (AX), Y8, Y9
+	VADDPS      Y9, Y0, Y0
+	VMULPS      Y8, Y8, Y8
+	VADDPS      Y8, Y2, Y2
+	VMOVUPS     (BX), Y8
+	VMULPS      (AX), Y8, Y9
+	VADDPS      Y9, Y4, Y4
+	VMULPS      Y8, Y8, Y8
+	VADDPS      Y8, Y6, Y6
+	VMOVUPS     32(DX), Y8
+	VMULPS      32(AX), Y8, Y9
+	VADDPS      Y9, Y1, Y1
+	VMULPS      Y8, Y8, Y8
+	VADDPS      Y8, Y3, Y3
+	VMOVUPS     32(BX), Y8
+	VMULPS      32(AX), Y8, Y9
+	VADDPS      Y9, Y5, Y5
+	VMULPS      Y8, Y8, Y8
+	VADDPS      Y8, Y7, Y7
+	CMPB        ·bypassCaches+0(SB), $0x00
+	JEQ         fetched
+	PREFETCHNTA 512(DX)
+	PREFETCHNTA 512(BX)
+
+fetched:
+	ADDQ $+64, DX
+	ADDQ $+64, BX
+	ADDQ $+64, AX
+	SUBQ $+16, CX
+	JGE  two
 
 two_end:
 	ADDQ    $+16, CX

@@ -4,6 +4,7 @@ package parallel
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 
 	"github.com/tensorql/tensorql/internal/fault"
@@ -25,6 +26,10 @@ func Ordered[T any](ctx context.Context, workers, n int, work func(worker, i int
 	var wg sync.WaitGroup
 	for worker := 1; worker < workers; worker++ {
 		wg.Go(func() { r.serve(worker) })
+	}
+	if workers > 1 {
+		// Another core waits before it takes a goroutine that was just started here, but takes one that has yielded at once.
+		runtime.Gosched()
 	}
 	r.serve(0)
 	wg.Wait()

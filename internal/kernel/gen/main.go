@@ -134,6 +134,19 @@ func prefetch(p reg.Register, n int) {
 	}
 }
 
+// prefetchOnce asks for the next n bytes of each stream to pass by the outer caches, if the kernel package's bypassCaches is set.
+// A function may have one.
+func prefetchOnce(from []operand.Mem, n int) {
+	build.CMPB(operand.NewDataAddr(operand.Symbol{Name: "·bypassCaches"}, 0), operand.U8(0))
+	build.JEQ(operand.LabelRef("fetched"))
+	for _, stream := range from {
+		for i := 0; i < n; i += cacheLine {
+			build.PREFETCHNTA(stream.Offset(ahead + i))
+		}
+	}
+	build.Label("fetched")
+}
+
 // split returns where each stream is when the first is at p, if each covers count items of the given size.
 func split(p, count reg.Register, size int) [streams]operand.Mem {
 	gap, three := build.GP64(), build.GP64()

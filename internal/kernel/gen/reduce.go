@@ -39,6 +39,9 @@ func sumRowsIn(name string, count int, ramp operand.Mem) {
 		sums := zeros(count)
 		take := func(vectors int) func() {
 			return func() {
+				if count > 1 && vectors > 1 {
+					prefetchOnce(from, vectors*vector)
+				}
 				for i, sum := range sums {
 					for k := range vectors {
 						y := build.YMM()

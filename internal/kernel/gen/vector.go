@@ -52,8 +52,12 @@ func sumTerms(name string, results []string, rows int, terms ...term) {
 	repeat("two", n, 16, func() {
 		take(0)
 		take(1)
+		if rows > 1 {
+			prefetchOnce([]operand.Mem{at(from[0], 0), at(from[1], 0)}, 2*vector)
+		} else {
+			prefetch(from[0], 2*vector)
+		}
 		for _, a := range from {
-			prefetch(a, 2*vector)
 			advance(a, 2*vector)
 		}
 		advance(b, 2*vector)
