@@ -2,6 +2,7 @@ package loader
 
 import (
 	"context"
+	"runtime"
 	"sync"
 
 	"github.com/tensorql/tensorql/internal/column"
@@ -64,6 +65,7 @@ func (a *readAhead) announce(ctx context.Context, l *Loader, s *sequence) error 
 				return err
 			}
 			from = to
+			runtime.Gosched() // if cores are few, a batch that is due comes before the thousands that are not
 		}
 		first += n
 	}

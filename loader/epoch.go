@@ -175,9 +175,8 @@ func (e *epoch) claim() (task, bool) {
 		if room && b == e.started-1 && j.claimed > 0 {
 			break
 		}
-		if j.claimed < j.pieces {
-			j.claimed++
-			return task{j, j.claimed - 1}, true
+		if t, ok := j.claimPiece(); ok {
+			return t, true
 		}
 	}
 	if !room {
@@ -191,17 +190,20 @@ func (e *epoch) claim() (task, bool) {
 	return task{j, planning}, true
 }
 
-// claimForConsumer leaves later batches alone until the first is handed over. While nothing is cached, a piece of one takes as long as all of the first.
-func (e *epoch) claimForConsumer() (task, bool) {
-	if e.taken > 0 || e.started == 0 {
-		return e.claim()
-	}
-	j := *e.slot(0)
+func (j *job) claimPiece() (task, bool) {
 	if j.claimed == j.pieces {
 		return task{}, false
 	}
 	j.claimed++
 	return task{j, j.claimed - 1}, true
+}
+
+// claimForConsumer leaves later batches alone until the first is handed over. While nothing is cached, a piece of one takes as long as all of the first.
+func (e *epoch) claimForConsumer() (task, bool) {
+	if e.taken > 0 || e.started == 0 {
+		return e.claim()
+	}
+	return (*e.slot(0)).claimPiece()
 }
 
 // perform does a task, for which it lets go of the lock. Whoever does a job's last task also finishes it.
