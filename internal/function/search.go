@@ -1,10 +1,6 @@
 package function
 
 import (
-	"iter"
-	"strings"
-	"unicode"
-
 	"github.com/tensorql/tensorql/internal/column"
 )
 
@@ -21,16 +17,6 @@ func searchFunctions() []builtin {
 			"The statistics are those of all texts in the version, whatever the query filters. Words are as for MATCH, and one repeated in the query counts once.",
 		example: "ROUND(BM25_SIMILARITY('a red dress', 'dress'), 3)", result: "0.288",
 	}}
-}
-
-// Words yields the words of a text in lower case, as MATCH and BM25_SIMILARITY see them.
-func Words(text string) iter.Seq[string] {
-	return strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool {
-		if r <= unicode.MaxASCII {
-			return (r < 'a' || r > 'z') && (r < '0' || r > '9')
-		}
-		return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark)
-	})
 }
 
 // terms numbers the different words of a query.

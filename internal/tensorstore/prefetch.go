@@ -18,6 +18,9 @@ func (c *Column) Prefetch(ctx context.Context, rows column.Rows) {
 		rows, err = c.version.storedRows(ctx, rows)
 	}
 	for i := 0; err == nil && i < rows.Len(); i++ {
+		if rows.At(i) < 0 { // the missing side of a join
+			continue
+		}
 		last := cur.page
 		if err = cur.seek(rows.At(i)); err == nil && cur.page != last && cur.page.length > 0 && cur.page.mapped.Load() == nil {
 			d.mapper.Prefetch(cur.chunk().key(chunkFolder), cur.page.offset, cur.page.padded())

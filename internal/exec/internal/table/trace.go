@@ -18,7 +18,7 @@ const traceRows = 1 << 12
 // Fingerprint hashes where each of a view's values comes from: the stored rows behind it, and the results of aggregates.
 // So it tells views apart without reading their samples.
 func Fingerprint(ctx context.Context, v *view.View) (sum [16]byte, err error) {
-	t := &tracer{ctx, xxh3.New()}
+	t := &tracer{ctx: ctx, hash: xxh3.New()}
 	err = v.Use(func() error {
 		for col := range v.Fields {
 			if err := t.run(v, col, 0, v.Len()); err != nil {
@@ -33,6 +33,8 @@ func Fingerprint(ctx context.Context, v *view.View) (sum [16]byte, err error) {
 type tracer struct {
 	ctx  context.Context
 	hash *xxh3.Hasher
+	// aggregated leaves floats out. The last digits of a sum may differ between processors and releases, and no rounding hides that always.
+	aggregated bool
 }
 
 func (t *tracer) numbers(numbers ...int64) {
@@ -109,8 +111,9 @@ func (t *tracer) element(flat *column.Vector, i int) {
 		t.numbers(-1)
 	case flat.DType.IsString():
 		t.text(flat.Strs[i])
-	case flat.DType.IsFloat():
-		// The last digits of a sum, and the bits of a NaN, differ between processors and releases.
+	case flat.DType.IsFloat() && t.aggregated:
+		t.numbers(0)
+	case flat.DType.IsFloat(): // rounded, as it may have been computed
 		t.numbers(0, int64(column.FloatKey(float64(float32(flat.Float(i))))))
 	default:
 		t.numbers(0, flat.Int(i))
@@ -181,7 +184,7 @@ func (t *tracer) groups(g *Groups, c GroupColumn, rows column.Rows) error {
 	case c.Key:
 		return t.trace(g.Firsts, c.Index, rows)
 	case !c.Stacked:
-		return t.trace(g.Results, c.Index, rows)
+		return (&tracer{t.ctx, t.hash, true}).trace(g.Results, c.Index, rows)
 	}
 	for _, group := range rows.Listed() {
 		t.numbers(g.Offsets[group+1] - g.Offsets[group])
