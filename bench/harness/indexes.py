@@ -162,8 +162,10 @@ def measure(search: Search, peers: list[str], plan: Plan) -> list[Showing]:
         for number in range(plan.rounds):
             setup.progress(f"{search.name}: round {number + 1} of {plan.rounds}")
             for entrant in (e for e in entrants if not e.showing.failure):
-                time.sleep(PAUSE)
                 try:
+                    if number == 0:  # the system may have dropped its files from the cache during the others' builds
+                        entrant.run(entrant.showing.setting)
+                    time.sleep(PAUSE)
                     entrant.showing.rounds.append(entrant.run(entrant.showing.setting))
                 except WorkerError as error:
                     entrant.showing.failure = str(error)

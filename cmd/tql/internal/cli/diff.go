@@ -107,7 +107,7 @@ type rowChange struct {
 }
 
 func (r rowChange) String() string {
-	return linef("%s", strings.TrimSpace(fmt.Sprintf("%-7s  %8d  %s  %s", r.Change, r.Position, r.RowID, strings.Join(r.Tensors, ", "))))
+	return linef("%s", strings.TrimSpace(fmt.Sprintf("%-7s  %8d  %-40s  %s", r.Change, r.Position, r.RowID, strings.Join(r.Tensors, ", "))))
 }
 
 // listRows streams, as a whole dataset may differ.
@@ -115,7 +115,7 @@ func listRows(ctx context.Context, env *Env, d *tensorql.Dataset, diff tensorql.
 	out, buffered := bufio.NewWriter(env.out), *env
 	buffered.out = out
 	if !env.JSON {
-		fmt.Fprintf(out, "%-7s  %8s  %s\n", "change", "position", "row id, and the tensors changed")
+		fmt.Fprintf(out, "%-7s  %8s  %-40s  %s\n", "change", "position", "row id", "tensors")
 	}
 	for _, part := range []struct {
 		change, commit string
