@@ -4,6 +4,7 @@ GOLANGCI_VERSION := v2.15.0
 GOLANGCI := bin/golangci-lint-$(GOLANGCI_VERSION)
 VENV := .venv/ready
 TORCH_PYTEST = python=$$(sh scripts/torch-python.sh) && TQL_BINARY=$(CURDIR)/bin/tql PYTHONPATH=$(CURDIR)/python "$$python" -m pytest -q
+COMPILES := go build -gcflags=all="-N -l" ./... # unoptimised, which is quicker
 FUZZTIME ?= 1m
 export TQL_FASHION_MNIST ?= $(wildcard /usr/share/datasets/fashion-mnist)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -32,8 +33,8 @@ lint: $(GOLANGCI) $(VENV)
 	$(GOLANGCI) run ./...
 	cd internal/kernel/gen && $(CURDIR)/$(GOLANGCI) run ./...
 	go mod tidy -diff
-	GOOS=windows go build ./...
-	GOOS=darwin GOARCH=arm64 go build ./...
+	GOOS=windows $(COMPILES)
+	GOOS=darwin GOARCH=arm64 $(COMPILES)
 	.venv/bin/ruff check --no-cache .
 	.venv/bin/ruff format --no-cache --check .
 	sh scripts/typecheck.sh

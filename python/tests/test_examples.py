@@ -1,4 +1,4 @@
-"""The scripts of examples/fashion, run as a user would. TQL_FULL_EXAMPLES=1 trains for longer, and with more seeds."""
+"""The scripts of examples/fashion, run as a user would. TQL_FULL_EXAMPLES=1 adds the long comparison of shuffles."""
 
 import contextlib
 import functools
@@ -27,7 +27,8 @@ if not os.environ.get("TQL_FASHION_MNIST"):
 
 ROOT = Path(__file__).resolve().parents[2]
 TRAIN = ROOT / "examples/fashion/train.py"
-EPOCHS, SEEDS = (2, (0, 1)) if os.environ.get("TQL_FULL_EXAMPLES") else (1, (0,))
+FULL = bool(os.environ.get("TQL_FULL_EXAMPLES"))
+EPOCHS, SEEDS = 2, (0, 1)
 WINDOW = 60_000 * 28 * 28 // 10
 
 # torchrun's store listens on every interface, so it gets a network that has only loopback.
@@ -71,6 +72,7 @@ def sorted_by_class(fashion):
     return path
 
 
+@pytest.mark.skipif(not FULL, reason="make examples runs it")
 def test_the_shuffle_trains_as_well_as_torchs_even_on_sorted_data(fashion, sorted_by_class):
     def train(name, *options):
         found = accuracies("".join(run(sys.executable, TRAIN, *options, "--epochs", EPOCHS, "--seed", seed) for seed in SEEDS))
@@ -81,6 +83,12 @@ def test_the_shuffle_trains_as_well_as_torchs_even_on_sorted_data(fashion, sorte
     theirs = train("torch's shuffle", fashion, "--torch-shuffle")
     assert train("the loader", fashion) == pytest.approx(theirs, abs=1)
     assert train("sorted, ten times the window", sorted_by_class, "--window", WINDOW) == pytest.approx(theirs, abs=1)
+
+
+@pytest.mark.parametrize("options", [["--window", WINDOW // 10], ["--torch-shuffle"]])
+def test_one_rank_learns(fashion, options):
+    [accuracy] = accuracies(run(sys.executable, TRAIN, fashion, "--query", "SELECT image, label LIMIT 6000", "--epochs", 1, *options))
+    assert accuracy > 60
 
 
 class Ranges(http.server.SimpleHTTPRequestHandler):
