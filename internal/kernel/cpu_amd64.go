@@ -6,7 +6,7 @@ import (
 )
 
 // bypassCaches keeps a long scan from pushing its masks, page tables and the code around it out of the caches.
-// That takes a sixth off a filter on AMD. Elsewhere the hint is unmeasured, and may starve the hardware's own prefetching.
+// That takes a sixth off a filter on AMD. On a Xeon it doubles the time.
 var bypassCaches = cpuid.CPU.VendorID == cpuid.AMD //nolint:unused // the assembly reads it
 
 func hasAVX2() bool {

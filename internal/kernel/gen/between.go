@@ -94,7 +94,7 @@ func scanToMask(size int, invert bool, test func(operand.Mem) reg.VecVirtual) {
 	build.SHRQ(operand.U8(bits.TrailingZeros(64*streams)), words)
 	from, to := split(v, words, 64*size), split(mask, words, 8)
 	repeat("words", n, 64*streams, func() {
-		prefetchOnce(from[:], 64*size)
+		prefetchStreams(from[:], 64*size)
 		for i := range streams {
 			scanWord(from[i], to[i])
 		}

@@ -40,7 +40,7 @@ func sumRowsIn(name string, count int, ramp operand.Mem) {
 		take := func(vectors int) func() {
 			return func() {
 				if count > 1 && vectors > 1 {
-					prefetchOnce(from, vectors*vector)
+					prefetchStreams(from, vectors*vector)
 				}
 				for i, sum := range sums {
 					for k := range vectors {

@@ -53,7 +53,7 @@ func sumTerms(name string, results []string, rows int, terms ...term) {
 		take(0)
 		take(1)
 		if rows > 1 {
-			prefetchOnce([]operand.Mem{at(from[0], 0), at(from[1], 0)}, 2*vector)
+			prefetchStreams([]operand.Mem{at(from[0], 0), at(from[1], 0)}, 2*vector)
 		} else {
 			prefetch(from[0], 2*vector)
 		}
