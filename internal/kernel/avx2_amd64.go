@@ -39,7 +39,7 @@ func dotAVX2(a []float32, b []float32) (dot float32)
 func dotNormAVX2(a []float32, b []float32) (dot float32, aa float32)
 
 //go:noescape
-func dotNormPairAVX2(a []float32, other []float32, b []float32) (dot float32, aa float32, otherDot float32, otherAA float32)
+func dotNormStreamsAVX2(dots []float32, norms []float32, a []float32, b []float32)
 
 //go:noescape
 func squaredL2AVX2(a []float32, b []float32) (sum float32)

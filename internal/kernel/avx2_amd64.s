@@ -2207,34 +2207,36 @@ group_end:
 // func dotAVX2(a []float32, b []float32) (dot float32)
 // Requires: AVX, AVX2, MMX+, SSE
 TEXT ·dotAVX2(SB), NOSPLIT, $0-52
-	MOVQ  b_base+24(FP), AX
-	MOVQ  a_len+8(FP), CX
-	MOVQ  a_base+0(FP), DX
+	MOVQ  a_base+0(FP), AX
+	MOVQ  b_base+24(FP), CX
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
-	SUBQ  $+16, CX
+	MOVQ  a_len+8(FP), DX
+	SUBQ  $+16, DX
 	JL    two_end
 
 two:
-	VMOVUPS    (DX), Y2
-	VMULPS     (AX), Y2, Y2
+	VMOVUPS    (AX), Y2
+	VMULPS     (CX), Y2, Y2
 	VADDPS     Y2, Y0, Y0
-	VMOVUPS    32(DX), Y2
-	VMULPS     32(AX), Y2, Y2
+	VMOVUPS    32(AX), Y2
+	VMULPS     32(CX), Y2, Y2
 	VADDPS     Y2, Y1, Y1
-	PREFETCHT0 512(DX)
-	ADDQ       $+64, DX
+	PREFETCHT0 512(AX)
 	ADDQ       $+64, AX
-	SUBQ       $+16, CX
+	ADDQ       $+64, CX
+	SUBQ       $+16, DX
 	JGE        two
 
 two_end:
-	ADDQ    $+16, CX
-	CMPQ    CX, $0x08
+	ADDQ    $+16, DX
+	CMPQ    DX, $0x08
 	JL      fold
-	VMOVUPS (DX), Y2
-	VMULPS  (AX), Y2, Y2
+	VMOVUPS (AX), Y2
+	VMULPS  (CX), Y2, Y2
 	VADDPS  Y2, Y0, Y0
+	ADDQ    $+32, AX
+	ADDQ    $+32, CX
 
 fold:
 	VADDPS       Y1, Y0, Y0
@@ -2251,42 +2253,44 @@ fold:
 // func dotNormAVX2(a []float32, b []float32) (dot float32, aa float32)
 // Requires: AVX, AVX2, MMX+, SSE
 TEXT ·dotNormAVX2(SB), NOSPLIT, $0-56
-	MOVQ  b_base+24(FP), AX
-	MOVQ  a_len+8(FP), CX
-	MOVQ  a_base+0(FP), DX
+	MOVQ  a_base+0(FP), AX
+	MOVQ  b_base+24(FP), CX
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	VPXOR Y2, Y2, Y2
 	VPXOR Y3, Y3, Y3
-	SUBQ  $+16, CX
+	MOVQ  a_len+8(FP), DX
+	SUBQ  $+16, DX
 	JL    two_end
 
 two:
-	VMOVUPS    (DX), Y4
-	VMULPS     (AX), Y4, Y5
+	VMOVUPS    (AX), Y4
+	VMULPS     (CX), Y4, Y5
 	VADDPS     Y5, Y0, Y0
 	VMULPS     Y4, Y4, Y4
 	VADDPS     Y4, Y2, Y2
-	VMOVUPS    32(DX), Y4
-	VMULPS     32(AX), Y4, Y5
+	VMOVUPS    32(AX), Y4
+	VMULPS     32(CX), Y4, Y5
 	VADDPS     Y5, Y1, Y1
 	VMULPS     Y4, Y4, Y4
 	VADDPS     Y4, Y3, Y3
-	PREFETCHT0 512(DX)
-	ADDQ       $+64, DX
+	PREFETCHT0 512(AX)
 	ADDQ       $+64, AX
-	SUBQ       $+16, CX
+	ADDQ       $+64, CX
+	SUBQ       $+16, DX
 	JGE        two
 
 two_end:
-	ADDQ    $+16, CX
-	CMPQ    CX, $0x08
+	ADDQ    $+16, DX
+	CMPQ    DX, $0x08
 	JL      fold
-	VMOVUPS (DX), Y4
-	VMULPS  (AX), Y4, Y5
+	VMOVUPS (AX), Y4
+	VMULPS  (CX), Y4, Y5
 	VADDPS  Y5, Y0, Y0
 	VMULPS  Y4, Y4, Y4
 	VADDPS  Y4, Y2, Y2
+	ADDQ    $+32, AX
+	ADDQ    $+32, CX
 
 fold:
 	VADDPS       Y1, Y0, Y0
@@ -2308,147 +2312,262 @@ fold:
 	VZEROUPPER
 	RET
 
-// func dotNormPairAVX2(a []float32, other []float32, b []float32) (dot float32, aa float32, otherDot float32, otherAA float32)
-// Requires: AVX, AVX2, MMX+, SSE
-TEXT ·dotNormPairAVX2(SB), NOSPLIT, $0-88
-	MOVQ  b_base+48(FP), AX
-	MOVQ  a_len+8(FP), CX
-	MOVQ  a_base+0(FP), DX
-	MOVQ  other_base+24(FP), BX
-	VPXOR Y0, Y0, Y0
-	VPXOR Y1, Y1, Y1
-	VPXOR Y2, Y2, Y2
-	VPXOR Y3, Y3, Y3
-	VPXOR Y4, Y4, Y4
-	VPXOR Y5, Y5, Y5
-	VPXOR Y6, Y6, Y6
-	VPXOR Y7, Y7, Y7
-	SUBQ  $+16, CX
-	JL    two_end
+// func dotNormStreamsAVX2(dots []float32, norms []float32, a []float32, b []float32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·dotNormStreamsAVX2(SB), NOSPLIT, $256-96
+	MOVQ   a_base+48(FP), AX
+	MOVQ   dots_len+8(FP), CX
+	SHRQ   $0x02, CX
+	MOVQ   b_len+80(FP), DX
+	IMULQ  CX, DX
+	IMUL3Q $0x00000004, DX, DX
+	LEAQ   (DX)(DX*2), BX
+	MOVQ   dots_base+0(FP), SI
+	IMUL3Q $0x00000004, CX, DI
+	LEAQ   (DI)(DI*2), R8
+	MOVQ   norms_base+24(FP), R9
+	IMUL3Q $0x00000004, CX, R10
+	LEAQ   (R10)(R10*2), R11
+	SUBQ   $+1, CX
+	JL     row_end
+
+row:
+	MOVQ    b_base+72(FP), R12
+	VPXOR   Y0, Y0, Y0
+	VPXOR   Y1, Y1, Y1
+	VPXOR   Y2, Y2, Y2
+	VPXOR   Y3, Y3, Y3
+	VPXOR   Y4, Y4, Y4
+	VPXOR   Y5, Y5, Y5
+	VPXOR   Y6, Y6, Y6
+	VPXOR   Y7, Y7, Y7
+	VMOVUPS Y0, (SP)
+	VMOVUPS Y1, 32(SP)
+	VMOVUPS Y2, 64(SP)
+	VMOVUPS Y3, 96(SP)
+	VMOVUPS Y4, 128(SP)
+	VMOVUPS Y5, 160(SP)
+	VMOVUPS Y6, 192(SP)
+	VMOVUPS Y7, 224(SP)
+	MOVQ    b_len+80(FP), R13
+	SUBQ    $+16, R13
+	JL      two_end
 
 two:
-	VMOVUPS    (DX), Y8
-	VMULPS     (AX), Y8, Y9
+	VMOVUPS    (AX), Y8
+	VMULPS     (R12), Y8, Y9
 	VADDPS     Y9, Y0, Y0
 	VMULPS     Y8, Y8, Y8
-	VADDPS     Y8, Y2, Y2
-	VMOVUPS    (BX), Y8
-	VMULPS     (AX), Y8, Y9
-	VADDPS     Y9, Y4, Y4
-	VMULPS     Y8, Y8, Y8
-	VADDPS     Y8, Y6, Y6
-	VMOVUPS    32(DX), Y8
-	VMULPS     32(AX), Y8, Y9
-	VADDPS     Y9, Y1, Y1
+	VADDPS     Y8, Y1, Y1
+	VMOVUPS    (AX)(DX*1), Y8
+	VMULPS     (R12), Y8, Y9
+	VADDPS     Y9, Y2, Y2
 	VMULPS     Y8, Y8, Y8
 	VADDPS     Y8, Y3, Y3
-	VMOVUPS    32(BX), Y8
-	VMULPS     32(AX), Y8, Y9
-	VADDPS     Y9, Y5, Y5
+	VMOVUPS    (AX)(DX*2), Y8
+	VMULPS     (R12), Y8, Y9
+	VADDPS     Y9, Y4, Y4
+	VMULPS     Y8, Y8, Y8
+	VADDPS     Y8, Y5, Y5
+	VMOVUPS    (AX)(BX*1), Y8
+	VMULPS     (R12), Y8, Y9
+	VADDPS     Y9, Y6, Y6
 	VMULPS     Y8, Y8, Y8
 	VADDPS     Y8, Y7, Y7
+	VMOVUPS    32(AX), Y8
+	VMULPS     32(R12), Y8, Y9
+	VADDPS     (SP), Y9, Y9
+	VMOVUPS    Y9, (SP)
+	VMULPS     Y8, Y8, Y8
+	VADDPS     32(SP), Y8, Y8
+	VMOVUPS    Y8, 32(SP)
+	VMOVUPS    32(AX)(DX*1), Y8
+	VMULPS     32(R12), Y8, Y9
+	VADDPS     64(SP), Y9, Y9
+	VMOVUPS    Y9, 64(SP)
+	VMULPS     Y8, Y8, Y8
+	VADDPS     96(SP), Y8, Y8
+	VMOVUPS    Y8, 96(SP)
+	VMOVUPS    32(AX)(DX*2), Y8
+	VMULPS     32(R12), Y8, Y9
+	VADDPS     128(SP), Y9, Y9
+	VMOVUPS    Y9, 128(SP)
+	VMULPS     Y8, Y8, Y8
+	VADDPS     160(SP), Y8, Y8
+	VMOVUPS    Y8, 160(SP)
+	VMOVUPS    32(AX)(BX*1), Y8
+	VMULPS     32(R12), Y8, Y9
+	VADDPS     192(SP), Y9, Y9
+	VMOVUPS    Y9, 192(SP)
+	VMULPS     Y8, Y8, Y8
+	VADDPS     224(SP), Y8, Y8
+	VMOVUPS    Y8, 224(SP)
 	CMPB       ·bypassCaches+0(SB), $0x00
 	JNE        bypass
-	PREFETCHT0 1024(DX)
-	PREFETCHT0 1024(BX)
+	PREFETCHT0 1024(AX)
+	PREFETCHT0 1024(AX)(DX*1)
+	PREFETCHT0 1024(AX)(DX*2)
+	PREFETCHT0 1024(AX)(BX*1)
 	JMP        fetched
 
 bypass:
-	PREFETCHNTA 512(DX)
-	PREFETCHNTA 512(BX)
+	PREFETCHNTA 512(AX)
+	PREFETCHNTA 512(AX)(DX*1)
+	PREFETCHNTA 512(AX)(DX*2)
+	PREFETCHNTA 512(AX)(BX*1)
 
 fetched:
-	ADDQ $+64, DX
-	ADDQ $+64, BX
 	ADDQ $+64, AX
-	SUBQ $+16, CX
+	ADDQ $+64, R12
+	SUBQ $+16, R13
 	JGE  two
 
 two_end:
-	ADDQ    $+16, CX
-	CMPQ    CX, $0x08
+	ADDQ    $+16, R13
+	CMPQ    R13, $0x08
 	JL      fold
-	VMOVUPS (DX), Y8
-	VMULPS  (AX), Y8, Y9
+	VMOVUPS (AX), Y8
+	VMULPS  (R12), Y8, Y9
 	VADDPS  Y9, Y0, Y0
 	VMULPS  Y8, Y8, Y8
-	VADDPS  Y8, Y2, Y2
-	VMOVUPS (BX), Y8
-	VMULPS  (AX), Y8, Y9
+	VADDPS  Y8, Y1, Y1
+	VMOVUPS (AX)(DX*1), Y8
+	VMULPS  (R12), Y8, Y9
+	VADDPS  Y9, Y2, Y2
+	VMULPS  Y8, Y8, Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS (AX)(DX*2), Y8
+	VMULPS  (R12), Y8, Y9
 	VADDPS  Y9, Y4, Y4
 	VMULPS  Y8, Y8, Y8
-	VADDPS  Y8, Y6, Y6
+	VADDPS  Y8, Y5, Y5
+	VMOVUPS (AX)(BX*1), Y8
+	VMULPS  (R12), Y8, Y9
+	VADDPS  Y9, Y6, Y6
+	VMULPS  Y8, Y8, Y8
+	VADDPS  Y8, Y7, Y7
+	ADDQ    $+32, AX
+	ADDQ    $+32, R12
 
 fold:
-	VADDPS       Y1, Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VADDPS       X0, X1, X1
-	VPSRLDQ      $0x08, X1, X0
-	VADDPS       X0, X1, X1
-	VPSRLDQ      $0x04, X1, X0
-	VADDPS       X0, X1, X1
-	MOVSS        X1, dot+72(FP)
-	VADDPS       Y3, Y2, Y2
+	VMOVUPS      (SP), Y8
+	VADDPS       Y8, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X8
+	VADDPS       X0, X8, X8
+	VPSRLDQ      $0x08, X8, X0
+	VADDPS       X0, X8, X8
+	VPSRLDQ      $0x04, X8, X0
+	VADDPS       X0, X8, X8
+	VMOVSS       X8, (SI)
+	VMOVUPS      32(SP), Y0
+	VADDPS       Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VADDPS       X1, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VADDPS       X1, X0, X0
+	VPSRLDQ      $0x04, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSS       X0, (R9)
+	VMOVUPS      64(SP), Y0
+	VADDPS       Y0, Y2, Y2
 	VEXTRACTI128 $0x01, Y2, X0
 	VADDPS       X2, X0, X0
 	VPSRLDQ      $0x08, X0, X1
 	VADDPS       X1, X0, X0
 	VPSRLDQ      $0x04, X0, X1
 	VADDPS       X1, X0, X0
-	MOVSS        X0, aa+76(FP)
-	VADDPS       Y5, Y4, Y4
+	VMOVSS       X0, (SI)(DI*1)
+	VMOVUPS      96(SP), Y0
+	VADDPS       Y0, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X0
+	VADDPS       X3, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VADDPS       X1, X0, X0
+	VPSRLDQ      $0x04, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSS       X0, (R9)(R10*1)
+	VMOVUPS      128(SP), Y0
+	VADDPS       Y0, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X0
 	VADDPS       X4, X0, X0
 	VPSRLDQ      $0x08, X0, X1
 	VADDPS       X1, X0, X0
 	VPSRLDQ      $0x04, X0, X1
 	VADDPS       X1, X0, X0
-	MOVSS        X0, otherDot+80(FP)
-	VADDPS       Y7, Y6, Y6
+	VMOVSS       X0, (SI)(DI*2)
+	VMOVUPS      160(SP), Y0
+	VADDPS       Y0, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X0
+	VADDPS       X5, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VADDPS       X1, X0, X0
+	VPSRLDQ      $0x04, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSS       X0, (R9)(R10*2)
+	VMOVUPS      192(SP), Y0
+	VADDPS       Y0, Y6, Y6
 	VEXTRACTI128 $0x01, Y6, X0
 	VADDPS       X6, X0, X0
 	VPSRLDQ      $0x08, X0, X1
 	VADDPS       X1, X0, X0
 	VPSRLDQ      $0x04, X0, X1
 	VADDPS       X1, X0, X0
-	MOVSS        X0, otherAA+84(FP)
+	VMOVSS       X0, (SI)(R8*1)
+	VMOVUPS      224(SP), Y0
+	VADDPS       Y0, Y7, Y7
+	VEXTRACTI128 $0x01, Y7, X0
+	VADDPS       X7, X0, X0
+	VPSRLDQ      $0x08, X0, X1
+	VADDPS       X1, X0, X0
+	VPSRLDQ      $0x04, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSS       X0, (R9)(R11*1)
+	ADDQ         $+4, SI
+	ADDQ         $+4, R9
+	SUBQ         $+1, CX
+	JGE          row
+
+row_end:
+	ADDQ $+1, CX
 	VZEROUPPER
 	RET
 
 // func squaredL2AVX2(a []float32, b []float32) (sum float32)
 // Requires: AVX, AVX2, MMX+, SSE
 TEXT ·squaredL2AVX2(SB), NOSPLIT, $0-52
-	MOVQ  b_base+24(FP), AX
-	MOVQ  a_len+8(FP), CX
-	MOVQ  a_base+0(FP), DX
+	MOVQ  a_base+0(FP), AX
+	MOVQ  b_base+24(FP), CX
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
-	SUBQ  $+16, CX
+	MOVQ  a_len+8(FP), DX
+	SUBQ  $+16, DX
 	JL    two_end
 
 two:
-	VMOVUPS    (DX), Y2
-	VSUBPS     (AX), Y2, Y2
+	VMOVUPS    (AX), Y2
+	VSUBPS     (CX), Y2, Y2
 	VMULPS     Y2, Y2, Y2
 	VADDPS     Y2, Y0, Y0
-	VMOVUPS    32(DX), Y2
-	VSUBPS     32(AX), Y2, Y2
+	VMOVUPS    32(AX), Y2
+	VSUBPS     32(CX), Y2, Y2
 	VMULPS     Y2, Y2, Y2
 	VADDPS     Y2, Y1, Y1
-	PREFETCHT0 512(DX)
-	ADDQ       $+64, DX
+	PREFETCHT0 512(AX)
 	ADDQ       $+64, AX
-	SUBQ       $+16, CX
+	ADDQ       $+64, CX
+	SUBQ       $+16, DX
 	JGE        two
 
 two_end:
-	ADDQ    $+16, CX
-	CMPQ    CX, $0x08
+	ADDQ    $+16, DX
+	CMPQ    DX, $0x08
 	JL      fold
-	VMOVUPS (DX), Y2
-	VSUBPS  (AX), Y2, Y2
+	VMOVUPS (AX), Y2
+	VSUBPS  (CX), Y2, Y2
 	VMULPS  Y2, Y2, Y2
 	VADDPS  Y2, Y0, Y0
+	ADDQ    $+32, AX
+	ADDQ    $+32, CX
 
 fold:
 	VADDPS       Y1, Y0, Y0

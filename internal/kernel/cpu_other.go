@@ -28,7 +28,7 @@ func candidateAVX2(_ []byte, _, _, _ int, _, _, _ uint8) int { panic(noAVX2) }
 func andAVX2(_, _ []uint64)                                  { panic(noAVX2) }
 func setBitsAVX2(_ []uint16, _, _ []uint64, _, _ int) int    { panic(noAVX2) }
 func sumRowStreamsAVX2([]uint64, []uint8, int)               { panic(noAVX2) }
-func dotNormPairAVX2(_, _, _ []float32) (_, _, _, _ float32) { panic(noAVX2) }
+func dotNormStreamsAVX2(_, _, _, _ []float32)                { panic(noAVX2) }
 
 func shuffleAVX2(_, _ *uint8, _, _, _ int, _ *[16]uint8)                         { panic(noAVX2) }
 func lumaAVX2(_, _ []uint8, _ int, _ *uint8)                                     { panic(noAVX2) }

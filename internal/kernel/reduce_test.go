@@ -106,7 +106,7 @@ func TestFloatTwinsGiveTheSameBits(t *testing.T) {
 func TestDotNormRowsEqualsEachRow(t *testing.T) {
 	eachTwin(t, func(t *testing.T, s *source) {
 		for range trials {
-			n, width := s.IntN(12), s.IntN(20)*[]int{1, 8}[s.IntN(2)]
+			n, width := s.IntN(20), s.IntN(20)*[]int{1, 8}[s.IntN(2)]
 			rows, b := values(s, n*width, s.Float32), values(s, width, s.Float32)
 			dots, norms := make([]float32, n), make([]float32, n)
 			DotNormRowsF32(dots, norms, rows, b)

@@ -45,18 +45,14 @@ func DotNormF32(a, b []float32) (dot, aa float32) {
 }
 
 // DotNormRowsF32 writes what DotNormF32(row, b) returns for each of len(dots) rows that lie end to end.
-// It reads the two halves of the rows side by side, which memory serves faster.
 func DotNormRowsF32(dots, norms, rows, b []float32) {
-	row := func(i int) []float32 { return rows[i*len(b):][:len(b)] }
-	half := 0
+	done := 0
 	if useAVX2 && len(b)%floatGroup == 0 {
-		half = len(dots) / 2
+		done = len(dots) &^ (streams - 1)
+		dotNormStreamsAVX2(dots[:done], norms[:len(dots)], rows[:len(dots)*len(b)], b)
 	}
-	for i := range half {
-		dots[i], norms[i], dots[half+i], norms[half+i] = dotNormPairAVX2(row(i), row(half+i), b)
-	}
-	for i := 2 * half; i < len(dots); i++ {
-		dots[i], norms[i] = DotNormF32(row(i), b)
+	for i := done; i < len(dots); i++ {
+		dots[i], norms[i] = DotNormF32(rows[i*len(b):][:len(b)], b)
 	}
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"math/bits"
 	"strings"
 
 	"github.com/mmcloughlin/avo/build"
@@ -19,55 +20,98 @@ func products() {
 		build.VSUBPS(b, a, out)
 		build.VMULPS(out, out, out)
 	}
-	sumTerms("dotAVX2", []string{"dot"}, 1, ab)
-	sumTerms("dotNormAVX2", []string{"dot", "aa"}, 1, ab, aa)
-	sumTerms("dotNormPairAVX2", []string{"dot", "aa", "otherDot", "otherAA"}, 2, ab, aa)
-	sumTerms("squaredL2AVX2", []string{"sum"}, 1, gap)
+	sumTerms("dotAVX2", []string{"dot"}, ab)
+	sumTerms("dotNormAVX2", []string{"dot", "aa"}, ab, aa)
+	sumTermsInStreams("dotNormStreamsAVX2", []string{"dots", "norms"}, ab, aa)
+	sumTerms("squaredL2AVX2", []string{"sum"}, gap)
 }
 
-// sumTerms covers the whole groups of 8 in a, and in other if there are two rows. Value i goes to lane i mod 16.
-func sumTerms(name string, results []string, rows int, terms ...term) {
-	inputs := []string{"a", "other"}[:rows]
-	function(name, "func("+strings.Join(inputs, ", ")+", b []float32) ("+strings.Join(results, ", ")+" float32)")
-	b, n := base("b"), length("a")
-	var from []reg.Register
-	for _, input := range inputs {
-		from = append(from, base(input))
+// addTerms computes each term of eight values, and hands it to add.
+func addTerms(a, b operand.Mem, terms []term, add func(t int, value reg.VecVirtual)) {
+	y := build.YMM()
+	build.VMOVUPS(a, y)
+	for t, compute := range terms {
+		out := build.YMM()
+		compute(y, b, out)
+		add(t, out)
 	}
-	sums := make([][]reg.VecVirtual, len(results))
-	for r := range sums {
-		sums[r] = zeros(2)
-	}
-	take := func(i int) {
-		for row, a := range from {
-			y := build.YMM()
-			build.VMOVUPS(at(a, i*vector), y)
-			for t, compute := range terms {
-				out, sum := build.YMM(), sums[row*len(terms)+t][i]
-				compute(y, at(b, i*vector), out)
-				build.VADDPS(out, sum, sum)
-			}
-		}
-	}
+}
+
+// eachGroup covers the whole groups of 8 among n values. Value i goes to lane i mod 16, so take is for the low lanes or the high ones.
+func eachGroup(n reg.Register, take func(half int), step func(bytes int), fetch func(bytes int)) {
 	repeat("two", n, 16, func() {
 		take(0)
 		take(1)
-		if rows > 1 {
-			prefetchStreams([]operand.Mem{at(from[0], 0), at(from[1], 0)}, 2*vector)
-		} else {
-			prefetch(from[0], 2*vector)
-		}
-		for _, a := range from {
-			advance(a, 2*vector)
-		}
-		advance(b, 2*vector)
+		fetch(2 * vector)
+		step(2 * vector)
 	})
 	build.CMPQ(n, operand.U8(8))
 	build.JL(operand.LabelRef("fold"))
 	take(0)
+	step(vector)
 	build.Label("fold")
-	for r, result := range results {
-		build.Store(fold(sums[r], 4, build.VADDPS), build.Return(result))
+}
+
+func sumTerms(name string, results []string, terms ...term) {
+	function(name, "func(a, b []float32) ("+strings.Join(results, ", ")+" float32)")
+	a, b := base("a"), base("b")
+	sums := make([][]reg.VecVirtual, len(terms))
+	for t := range sums {
+		sums[t] = zeros(2)
 	}
+	take := func(half int) {
+		addTerms(at(a, half*vector), at(b, half*vector), terms, func(t int, value reg.VecVirtual) {
+			build.VADDPS(value, sums[t][half], sums[t][half])
+		})
+	}
+	eachGroup(length("a"), take, func(bytes int) { advance(a, bytes); advance(b, bytes) }, func(bytes int) { prefetch(a, bytes) })
+	for t, result := range results {
+		build.Store(fold(sums[t], 4, build.VADDPS), build.Return(result))
+	}
+	leave()
+}
+
+// sumTermsInStreams does what sumTerms does for each of the rows in a. Their number is a multiple of streams, and their length of 8.
+// There are too few registers for all the sums, so those of the high lanes lie on the stack.
+func sumTermsInStreams(name string, results []string, terms ...term) {
+	function(name, "func("+strings.Join(results, ", ")+", a, b []float32)")
+	a, rows := base("a"), length(results[0])
+	build.SHRQ(operand.U8(bits.TrailingZeros(streams)), rows)
+	values := length("b")
+	build.IMULQ(rows, values)
+	from := split(a, values, 4)
+	var to [][streams]operand.Mem
+	for _, result := range results {
+		to = append(to, split(base(result), rows, 4))
+	}
+	stack := build.AllocLocal(streams * len(terms) * vector)
+	high := func(sum int) operand.Mem { return stack.Offset(sum * vector) }
+	repeat("row", rows, 1, func() {
+		b, low := base("b"), zeros(streams*len(terms))
+		for sum, zero := range low {
+			build.VMOVUPS(zero, high(sum))
+		}
+		take := func(half int) {
+			for i, row := range from {
+				addTerms(row.Offset(half*vector), at(b, half*vector), terms, func(t int, value reg.VecVirtual) {
+					if sum := i*len(terms) + t; half == 0 {
+						build.VADDPS(value, low[sum], low[sum])
+					} else {
+						build.VADDPS(high(sum), value, value)
+						build.VMOVUPS(value, high(sum))
+					}
+				})
+			}
+		}
+		eachGroup(length("b"), take, func(bytes int) { advance(a, bytes); advance(b, bytes) }, func(bytes int) { prefetchStreams(from[:], bytes) })
+		for sum := range low {
+			y := build.YMM()
+			build.VMOVUPS(high(sum), y)
+			build.VMOVSS(fold([]reg.VecVirtual{low[sum], y}, 4, build.VADDPS), to[sum%len(terms)][sum/len(terms)])
+		}
+		for _, places := range to {
+			advance(places[0].Base, 4)
+		}
+	})
 	leave()
 }
