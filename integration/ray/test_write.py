@@ -169,6 +169,11 @@ def test_class_ids_are_not_written_under_another_numbering(tmp_path):
     assert copied(other, "CLASS_NAME(pet) AS pet, CLASS_NAME(pets) AS pets") == want
     assert copied(same, "*") == want
 
+    mixed = tensorql.ray.read(source).union(tensorql.ray.read(other.location))
+    for rows in mixed, tensorql.ray.read(other.location).materialize():
+        with pytest.raises(tensorql.ConflictError, match="'dog' would become 'cat'"):
+            tensorql.ray.write(rows, same.location, append=True)
+
 
 def test_images_are_copied_as_their_files(tmp_path):
     Image.new("RGB", (3, 2)).save(tmp_path / "a.png")

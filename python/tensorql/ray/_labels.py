@@ -1,11 +1,11 @@
 """Ray's rows hold a label as its id, which another dataset may give to another class.
 
-What the ids stand for travels in the rows' context, which outlasts Ray's steps as a column's metadata does not.
+A column's metadata does not outlast Ray's steps, so what the ids stand for is kept on the source, and in the rows' context.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -16,14 +16,24 @@ from .._schema import Tensor
 _KEY = "tensorql_classes"
 
 
-def note(rows: Any, schema: Mapping[str, Tensor]) -> None:
-    rows.context.set_config(_KEY, {name: tensor.classes for name, tensor in schema.items() if tensor.classes})
+def note(rows: Any, source: Any, schema: Mapping[str, Tensor]) -> None:
+    classes = {name: tensor.classes for name, tensor in schema.items() if tensor.classes}
+    rows.context.set_config(_KEY, classes)
+    setattr(source, _KEY, classes)
+
+
+def _noted(rows: Any) -> Iterator[tuple[str, Sequence[str]]]:
+    """A union keeps only its first input's context, and materialising keeps no source."""
+    yield from rows.context.get_config(_KEY, {}).items()
+    if plan := getattr(rows, "_logical_plan", None):  # Ray has no public way to a dataset's sources
+        for step in plan.sources():
+            yield from getattr(getattr(step, "datasource", None), _KEY, {}).items()
 
 
 def clashes(rows: Any, schema: Mapping[str, Tensor]) -> dict[str, str]:
     """The labels that were read under one numbering and would be written under another, each with a class that would change."""
     found = {}
-    for name, read in rows.context.get_config(_KEY, {}).items():
+    for name, read in _noted(rows):
         pairs = zip(read, schema[name].classes if name in schema else (), strict=False)
         if changed := next(((was, becomes) for was, becomes in pairs if was != becomes), None):
             found[name] = "{!r} would become {!r}".format(*changed)

@@ -44,10 +44,11 @@ def read(
     With decode=False images come as their files' bytes. `ray_options`, such as num_cpus or concurrency, go to ray.data.read_datasource.
     """
     schema, parts = parts_of(source, query, params, at, part_bytes, min_parts, options)
+    datasource = TensorQLDatasource(parts, decode)
     # Left to itself Ray would cut the blocks of a few parts into some hundreds.
-    rows = ray.data.read_datasource(TensorQLDatasource(parts, decode), **{"override_num_blocks": len(parts), **(ray_options or {})})
+    rows = ray.data.read_datasource(datasource, **{"override_num_blocks": len(parts), **(ray_options or {})})
     rows.context.execution_options.preserve_order = True  # or ORDER BY would mean nothing; the context is this dataset's own
-    _labels.note(rows, schema)
+    _labels.note(rows, datasource, schema)
     return rows
 
 
