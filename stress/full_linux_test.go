@@ -77,7 +77,7 @@ func runScriptShortOfRoom(t *testing.T, dir string, fill scarcity) {
 				want = want.afterStep(n)
 			case !errors.Is(err, syscall.ENOSPC) || !strings.Contains(err.Error(), dir) || strings.Contains(err.Error(), "may or may not") || free > 100:
 				t.Fatal(when)
-			case !slices.Equal(files(dir), before):
+			case stepAt(n).name != stagingStep && !slices.Equal(files(dir), before):
 				t.Fatalf("%s, and leaves files behind", when)
 			default:
 				refusals++

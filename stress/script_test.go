@@ -116,15 +116,23 @@ func deleteFirst(w *tensorstore.Writer, n uint64) error {
 	return w.Delete(rows)
 }
 
+// stagingStep is the one step that may fail and leave files: what it has staged stays until gc.
+const stagingStep = "stage and include"
+
 // script goes round and round. It ends with as many rows as it began with.
 var script = []step{
 	editing("append", func(w *tensorstore.Writer, label string) error { return appendRows(w, batch(label, stepRows)) },
 		func(v *version, label string) { v.rows = append(v.rows, batch(label, stepRows)...) }),
-	committing("stage and include", func(ctx context.Context, d *tensorstore.Dataset, w *tensorstore.Writer, label string) error {
-		rows, values := d.NewWriter(ctx), d.NewWriter(ctx)
-		must(appendRows(rows, batch(label, stepRows)))
-		must(values.Update([]int{1}, firstRowIs(label)))
-		return w.Include(get(rows.Stage()), get(values.Stage()))
+	committing(stagingStep, func(ctx context.Context, d *tensorstore.Dataset, w *tensorstore.Writer, label string) error {
+		rows, err := stage(d.NewWriter(ctx), func(w *tensorstore.Writer) error { return appendRows(w, batch(label, stepRows)) })
+		if err != nil {
+			return err
+		}
+		values, err := stage(d.NewWriter(ctx), func(w *tensorstore.Writer) error { return w.Update([]int{1}, firstRowIs(label)) })
+		if err != nil {
+			return err
+		}
+		return w.Include(rows, values)
 	}, func(_ state, v *version, label string) {
 		v.rows = append(v.rows, batch(label, stepRows)...)
 		v.rows[0].value = label

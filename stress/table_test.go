@@ -74,6 +74,14 @@ func commit(ctx context.Context, d *tensorstore.Dataset, message string, edit fu
 	return w.Commit(message)
 }
 
+func stage(w *tensorstore.Writer, edit func(*tensorstore.Writer) error) ([]byte, error) {
+	defer w.Abort()
+	if err := edit(w); err != nil {
+		return nil, err
+	}
+	return w.Stage()
+}
+
 func compact(w *tensorstore.Writer) error {
 	_, err := w.Compact()
 	return err
