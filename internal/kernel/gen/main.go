@@ -128,28 +128,25 @@ func repeat(label string, n reg.Register, step int, body func()) {
 }
 
 // prefetch asks for the n bytes that a scan now at p will soon reach. A prefetch never faults.
-func prefetch(p reg.Register, n int) {
-	for i := 0; i < n; i += cacheLine {
-		build.PREFETCHT0(at(p, ahead+i))
+func prefetch(p reg.Register, n int) { askForLines(build.PREFETCHT0, ahead, n, at(p, 0)) }
+
+func askForLines(ask func(operand.Op), distance, n int, from ...operand.Mem) {
+	for _, stream := range from {
+		for i := 0; i < n; i += cacheLine {
+			ask(stream.Offset(distance + i))
+		}
 	}
 }
 
 // prefetchStreams asks for n bytes further on in each stream, in the way that the kernel package's bypassCaches chooses.
 // A function may have one.
 func prefetchStreams(from []operand.Mem, n int) {
-	each := func(ask func(operand.Op), distance int) {
-		for _, stream := range from {
-			for i := 0; i < n; i += cacheLine {
-				ask(stream.Offset(distance + i))
-			}
-		}
-	}
 	build.CMPB(operand.NewDataAddr(operand.Symbol{Name: "·bypassCaches"}, 0), operand.U8(0))
 	build.JNE(operand.LabelRef("bypass"))
-	each(build.PREFETCHT0, 2*ahead) // on a Xeon this gains up to 15%, twice what ahead does
+	askForLines(build.PREFETCHT0, 2*ahead, n, from...) // on a Xeon this gains up to 15%, twice what ahead does
 	build.JMP(operand.LabelRef("fetched"))
 	build.Label("bypass")
-	each(build.PREFETCHNTA, ahead)
+	askForLines(build.PREFETCHNTA, ahead, n, from...)
 	build.Label("fetched")
 }
 

@@ -37,8 +37,13 @@ func addTerms(a, b operand.Mem, terms []term, add func(t int, value reg.VecVirtu
 	}
 }
 
-// eachGroup covers the whole groups of 8 among n values. Value i goes to lane i mod 16, so take is for the low lanes or the high ones.
-func eachGroup(n reg.Register, take func(half int), step func(bytes int), fetch func(bytes int)) {
+// eachGroup covers the whole groups of 8 among n values, and moves a and b past them.
+// Value i goes to lane i mod 16, so take is for the low lanes or the high ones.
+func eachGroup(a, b, n reg.Register, take func(half int), fetch func(bytes int)) {
+	step := func(bytes int) {
+		advance(a, bytes)
+		advance(b, bytes)
+	}
 	repeat("two", n, 16, func() {
 		take(0)
 		take(1)
@@ -64,7 +69,7 @@ func sumTerms(name string, results []string, terms ...term) {
 			build.VADDPS(value, sums[t][half], sums[t][half])
 		})
 	}
-	eachGroup(length("a"), take, func(bytes int) { advance(a, bytes); advance(b, bytes) }, func(bytes int) { prefetch(a, bytes) })
+	eachGroup(a, b, length("a"), take, func(bytes int) { prefetch(a, bytes) })
 	for t, result := range results {
 		build.Store(fold(sums[t], 4, build.VADDPS), build.Return(result))
 	}
@@ -103,7 +108,7 @@ func sumTermsInStreams(name string, results []string, terms ...term) {
 				})
 			}
 		}
-		eachGroup(length("b"), take, func(bytes int) { advance(a, bytes); advance(b, bytes) }, func(bytes int) { prefetchStreams(from[:], bytes) })
+		eachGroup(a, b, length("b"), take, func(bytes int) { prefetchStreams(from[:], bytes) })
 		for sum := range low {
 			y := build.YMM()
 			build.VMOVUPS(high(sum), y)
